@@ -1,0 +1,36 @@
+//go:build failpoints
+
+package failpoint
+
+import (
+	"os"
+	"strconv"
+	"strings"
+	"sync/atomic"
+)
+
+// AGENT_LSP_FAILPOINT is "name=kill" or "name=panic", with "@n" to act on the
+// nth hit in place of the first.
+var armed, action, remaining = parse(os.Getenv("AGENT_LSP_FAILPOINT"))
+
+func parse(spec string) (name, action string, remaining *atomic.Int64) {
+	spec, nth, _ := strings.Cut(spec, "@")
+	name, action, _ = strings.Cut(spec, "=")
+	n, _ := strconv.ParseInt(nth, 10, 64)
+	remaining = new(atomic.Int64)
+	remaining.Store(max(n, 1))
+	return name, action, remaining
+}
+
+// Hit marks a place where a test may kill the process or make it panic.
+func Hit(name string) {
+	if name != armed || remaining.Add(-1) != 0 {
+		return
+	}
+	if action == "panic" {
+		panic("failpoint " + name)
+	}
+	self, _ := os.FindProcess(os.Getpid())
+	_ = self.Kill()
+	select {}
+}

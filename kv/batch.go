@@ -1,0 +1,113 @@
+package kv
+
+import (
+	"fmt"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/agent-lsp/agent-lsp/internal/failpoint"
+)
+
+// Batch is a set of writes that commit together or not at all. Several
+// packages may write into one. It is not safe for concurrent use.
+type Batch struct {
+	db    *DB
+	batch *pebble.Batch
+	err   error
+	done  []func(committed bool)
+}
+
+// NewBatch returns an empty batch. End it with Commit, CommitUnsynced or Discard.
+func (db *DB) NewBatch() *Batch { return &Batch{db: db, batch: db.pebble.NewBatch()} }
+
+// Update commits, synced, what fill writes, unless fill fails.
+func (db *DB) Update(fill func(*Batch) error) error {
+	b := db.NewBatch()
+	defer b.Discard()
+	if err := fill(b); err != nil {
+		return err
+	}
+	return b.Commit()
+}
+
+// Set writes a key.
+func (b *Batch) Set(key Key, value []byte) { b.note(b.batch.Set([]byte(key), value, nil)) }
+
+// SetJSON writes a key as Encode does.
+func (b *Batch) SetJSON(key Key, value any) {
+	data, err := Encode(value)
+	b.note(err)
+	b.Set(key, data)
+}
+
+// Encode encodes a record as JSON. Invalid UTF-8 in a string is replaced, so
+// file content and file names must travel as bytes.
+func Encode(value any) ([]byte, error) {
+	return json.Marshal(value, jsontext.AllowInvalidUTF8(true))
+}
+
+// Delete removes a key.
+func (b *Batch) Delete(key Key) { b.note(b.batch.Delete([]byte(key), nil)) }
+
+// DeleteRange removes every key of r.
+func (b *Batch) DeleteRange(r Range) { b.note(b.batch.DeleteRange([]byte(r.From), []byte(r.To), nil)) }
+
+// Len returns the batch's size in bytes.
+func (b *Batch) Len() int { return b.batch.Len() }
+
+// OnDone registers f to run once, when the batch has committed or never will.
+func (b *Batch) OnDone(f func(committed bool)) { b.done = append(b.done, f) }
+
+// Commit applies the batch and returns once it is durable, together with
+// every batch committed before it. Readers may see it a moment earlier.
+func (b *Batch) Commit() error {
+	failpoint.Hit("kv.beforeSync")
+	err := b.commit(pebble.Sync)
+	failpoint.Hit("kv.afterSync")
+	return err
+}
+
+// CommitUnsynced applies the batch. A crash may lose it until the next Commit.
+func (b *Batch) CommitUnsynced() error { return b.commit(pebble.NoSync) }
+
+// Discard drops the batch. It does nothing after a commit.
+func (b *Batch) Discard() { b.end(false) }
+
+func (b *Batch) commit(opts *pebble.WriteOptions) (err error) {
+	defer func() {
+		// Pebble panics when its log cannot be written.
+		if cause := recover(); cause != nil {
+			b.db.failOnce.Do(func() {
+				b.db.failure = wrap("write the store", fmt.Errorf("%v", cause))
+				close(b.db.failed)
+			})
+			err = b.db.failure
+		}
+		b.end(err == nil)
+	}()
+	if b.note(b.db.Err()); b.err != nil {
+		return b.err
+	}
+	return wrap("write the store", b.batch.Commit(opts))
+}
+
+func (b *Batch) end(committed bool) {
+	if b.batch == nil {
+		return
+	}
+	if b.db.Err() == nil {
+		_ = b.batch.Close() // It only returns the batch to a pool.
+	}
+	b.batch = nil
+	for _, f := range b.done {
+		f(committed)
+	}
+}
+
+func (b *Batch) note(err error) {
+	if b.err == nil {
+		b.err = err
+	}
+}

@@ -1,0 +1,166 @@
+// Package kv is the store: ordered keys, atomic batches and verified blobs, on
+// Pebble. Its errors carry rpc.CodeStorage, rpc.CodeCorrupt or
+// rpc.CodeSchemaMismatch; absence is ErrNotFound.
+package kv
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/go-json-experiment/json"
+	"github.com/rs/zerolog"
+
+	"github.com/agent-lsp/agent-lsp/rpc"
+)
+
+// ErrNotFound reports that a key or blob is absent.
+var ErrNotFound = errors.New("not in the store")
+
+// Options configure a store.
+type Options struct {
+	FS  vfs.FS // The disk by default.
+	Log zerolog.Logger
+}
+
+// DB is an open store. It is safe for concurrent use.
+type DB struct {
+	pebble *pebble.DB
+
+	failOnce sync.Once
+	failed   chan struct{}
+	failure  error
+}
+
+// Open opens the store in dir, or creates it. A store in a newer format is
+// refused before any byte of it is written.
+func Open(dir string, opts Options) (*DB, error) {
+	if opts.FS == nil {
+		opts.FS = vfs.Default
+	}
+	if err := checkFormat(opts.FS, dir); err != nil {
+		return nil, err
+	}
+	p, err := pebble.Open(dir, &pebble.Options{
+		FS:                 opts.FS,
+		Logger:             logger{opts.Log},
+		FormatMajorVersion: pebble.FormatValueSeparation,
+		// The default ends the process. A damaged table fails its readers alone.
+		EventListener: &pebble.EventListener{DataCorruption: func(info pebble.DataCorruptionInfo) {
+			opts.Log.Error().Str("file", info.Path).Msg("damaged table")
+		}},
+	})
+	if err != nil {
+		return nil, wrap("open "+dir, err)
+	}
+	return &DB{pebble: p, failed: make(chan struct{})}, nil
+}
+
+// Close releases the store. Nothing may use it afterwards.
+func (db *DB) Close() error {
+	if err := db.Err(); err != nil {
+		return err // Pebble cannot be closed after a failed commit.
+	}
+	return wrap("close the store", db.pebble.Close())
+}
+
+// Failed is closed once a commit has failed. The store then refuses all
+// writes, and only a new process can open it again.
+func (db *DB) Failed() <-chan struct{} { return db.failed }
+
+// Err returns the error of the commit that failed, if one has.
+func (db *DB) Err() error {
+	select {
+	case <-db.failed:
+		return db.failure
+	default:
+		return nil
+	}
+}
+
+// Size returns the bytes that the store takes on disk.
+func (db *DB) Size() int64 { return int64(db.pebble.Metrics().DiskSpaceUsage()) }
+
+// Get returns a copy of a key's value.
+func (db *DB) Get(key Key) ([]byte, error) {
+	value, closer, err := db.pebble.Get([]byte(key))
+	if errors.Is(err, pebble.ErrNotFound) {
+		return nil, ErrNotFound
+	} else if err != nil {
+		return nil, wrap("read the store", err)
+	}
+	return bytes.Clone(value), closer.Close()
+}
+
+// GetJSON decodes a value written by Batch.SetJSON.
+func (db *DB) GetJSON(key Key, into any) error {
+	value, err := db.Get(key)
+	if err != nil {
+		return err
+	}
+	return Decode(value, into)
+}
+
+// Decode decodes a value written by Batch.SetJSON.
+func Decode(value []byte, into any) error {
+	if err := json.Unmarshal(value, into); err != nil {
+		return rpc.Errorf(rpc.CodeCorrupt, "a stored record is damaged (%w); run `agent-lsp doctor`", err)
+	}
+	return nil
+}
+
+// Stop ends a Scan early, without an error.
+var Stop = errors.New("stop scanning") //nolint:revive,staticcheck // A signal, like fs.SkipAll.
+
+// Scan calls visit for each key of r in one consistent view. The slices are
+// valid only during the call.
+func (db *DB) Scan(r Range, visit func(key, value []byte) error) error {
+	if r.From >= r.To {
+		return nil
+	}
+	it, err := db.pebble.NewIter(&pebble.IterOptions{LowerBound: []byte(r.From), UpperBound: []byte(r.To)})
+	if err != nil {
+		return wrap("read the store", err)
+	}
+	first, next := it.First, it.Next
+	if r.Reverse {
+		first, next = it.Last, it.Prev
+	}
+	for ok := first(); ok; ok = next() {
+		value, valueErr := it.ValueAndErr()
+		if valueErr != nil {
+			break
+		}
+		if err = visit(it.Key(), value); err != nil {
+			break
+		}
+	}
+	if closeErr := it.Close(); err == nil || errors.Is(err, Stop) {
+		return wrap("read the store", closeErr)
+	}
+	return err
+}
+
+func wrap(op string, err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case pebble.IsCorruptionError(err):
+		return rpc.Errorf(rpc.CodeCorrupt, "%s: %w; run `agent-lsp doctor`", op, err)
+	default:
+		return rpc.Errorf(rpc.CodeStorage, "%s: %w; check the data folder's disk space and permissions, then try again", op, err)
+	}
+}
+
+// logger adapts zerolog to Pebble, which expects Fatalf not to return.
+type logger struct{ log zerolog.Logger }
+
+func (l logger) Infof(format string, args ...any)  { l.log.Debug().Msgf(format, args...) }
+func (l logger) Errorf(format string, args ...any) { l.log.Error().Msgf(format, args...) }
+func (l logger) Fatalf(format string, args ...any) {
+	l.Errorf(format, args...)
+	panic(fmt.Sprintf(format, args...))
+}
