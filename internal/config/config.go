@@ -2,21 +2,6 @@
 // client's environment.
 package config
 
-import "strings"
-
-// Env is a client's environment, as os.Environ returns it. It is never stored.
-type Env []string
-
-// Get returns a variable's value, or "".
-func (e Env) Get(name string) string {
-	for i := len(e) - 1; i >= 0; i-- {
-		if key, value, _ := strings.Cut(e[i], "="); key == name {
-			return value
-		}
-	}
-	return ""
-}
-
 // Config is the settings in force for one client. It is never changed once loaded.
 type Config struct {
 	Model       string               `toml:"model"`       // provider/model; empty chooses by the keys that are set
@@ -29,6 +14,7 @@ type Config struct {
 	Limits      Limits               `toml:"limits"`
 	Permissions Permissions          `toml:"permissions"`
 	Checkpoints Checkpoints          `toml:"checkpoints"`
+	Sandbox     Sandbox              `toml:"sandbox"`
 	MCP         map[string]MCPServer `toml:"mcp_servers"`
 
 	Env       Env        `toml:"-"`
@@ -61,7 +47,7 @@ type Limits struct {
 	Agents          int     `toml:"agents"` // Sub-agents at work under one root
 }
 
-// Permissions are rules in the text form that package policy reads.
+// Permissions are rules in the text form that ParseRule reads.
 type Permissions struct {
 	Allow []string `toml:"allow"`
 	Deny  []string `toml:"deny"`
@@ -71,6 +57,11 @@ type Permissions struct {
 type Checkpoints struct {
 	MaxAgeDays int `toml:"max_age_days"`
 	QuotaMB    int `toml:"quota_mb"`
+}
+
+// Sandbox adjusts what confined commands can reach. Paths are absolute or start with ~/.
+type Sandbox struct {
+	Hide []string `toml:"hide"`
 }
 
 // MCPServer says how to reach an MCP server: by command or by URL.
