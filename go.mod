@@ -1,6 +1,6 @@
 module github.com/agent-lsp/agent-lsp
 
-go 1.26
+go 1.26.0
 
 require (
 	github.com/anthropics/anthropic-sdk-go/v2 v2.27.0
