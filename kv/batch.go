@@ -57,6 +57,9 @@ func (b *Batch) DeleteRange(r Range) { b.note(b.batch.DeleteRange([]byte(r.From)
 // Len returns the batch's size in bytes.
 func (b *Batch) Len() int { return b.batch.Len() }
 
+// Empty reports whether nothing was written.
+func (b *Batch) Empty() bool { return b.batch.Empty() }
+
 // OnDone registers f to run once, when the batch has committed or never will.
 func (b *Batch) OnDone(f func(committed bool)) { b.done = append(b.done, f) }
 

@@ -53,3 +53,13 @@ type ClientCapabilities struct {
 type ServerCapabilities struct {
 	Version int `json:"version"`
 }
+
+// PageSize applies a method's default and maximum to the limit that a client gave.
+func PageSize(limit, usual, most int) (int, error) {
+	if limit < 0 {
+		return 0, Errorf(CodeInvalidParams, "limit is %d; give a positive number, or leave it out", limit)
+	} else if limit == 0 {
+		return usual, nil
+	}
+	return min(limit, most), nil
+}

@@ -1,0 +1,86 @@
+package thread
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/agent-lsp/agent-lsp/kv"
+	"github.com/agent-lsp/agent-lsp/rpc"
+)
+
+// Working returns the thread, and those below it, that have a turn or a job, children first.
+func (t *Thread) Working() (working []*Thread, err error) {
+	depth := map[*Thread]int{}
+	err = t.Tx.j.db.Scan(kv.Prefix(inFlight.Str(string(RootOf(t.ID)))), func(_, id []byte) error {
+		member, err := t.Tx.Thread(rpc.ThreadID(id))
+		if err != nil {
+			return err
+		}
+		line, err := member.Lineage()
+		if slices.Contains(line, t) {
+			working, depth[member] = append(working, member), len(line)
+		}
+		return err
+	})
+	slices.SortStableFunc(working, func(a, b *Thread) int { return depth[b] - depth[a] })
+	return working, err
+}
+
+// Stop ends the active turns of the thread and of those below it. Nothing may still be running them.
+func (t *Thread) Stop(status rpc.TurnStatus, failure *rpc.Failure) error {
+	working, err := t.Working()
+	for _, member := range working {
+		if err == nil && member.Turn != nil {
+			err = member.End(status, failure, "")
+		}
+	}
+	return err
+}
+
+// Recover settles what was in flight when the last owner stopped or died, in
+// one idempotent commit per tree. A turn that only waits for an approval goes
+// on waiting; any other ends, and nothing runs. A damaged tree does not keep
+// the others from recovering.
+func (j *Journal) Recover() error {
+	var roots []rpc.ThreadID
+	err := j.db.Scan(kv.Prefix(inFlight), func(_, id []byte) error {
+		roots = append(roots, RootOf(rpc.ThreadID(id)))
+		return nil
+	})
+	for _, root := range slices.Compact(roots) {
+		err = errors.Join(err, j.Update(root, (*Thread).recoverTree))
+	}
+	return err
+}
+
+func (t *Thread) recoverTree() error {
+	interrupted := &rpc.Failure{
+		Code:    rpc.FailInterrupted,
+		Message: "agent-lsp stopped before this turn finished; resume it, or send a new message",
+	}
+	working, err := t.Working()
+	if err != nil {
+		return err
+	}
+	for _, member := range working {
+		for _, job := range slices.Clone(member.Jobs) {
+			text := fmt.Sprintf("Background job %s (%s) ended when the agent stopped. Its outcome is unknown.", job.ID, job.Title)
+			if err := member.EndJob(job.ID, Record{Entry: rpc.Entry{Text: text}}); err != nil {
+				return err
+			}
+		}
+		if member.Turn != nil && !member.Turn.onlyWaits() {
+			if err := member.Stop(rpc.StatusFailed, interrupted); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// onlyWaits relies on children being recovered first: a call that is still delegated has a child that waits.
+func (t *Turn) onlyWaits() bool {
+	return !slices.ContainsFunc(t.Calls, func(c Call) bool { return c.Phase == Dispatching }) &&
+		slices.ContainsFunc(t.Calls, func(c Call) bool { return c.Approval == rpc.ApprovalPending || c.Phase == Delegated })
+}
