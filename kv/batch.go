@@ -79,21 +79,23 @@ func (b *Batch) CommitUnsynced() error { return b.commit(pebble.NoSync) }
 func (b *Batch) Discard() { b.end(false) }
 
 func (b *Batch) commit(opts *pebble.WriteOptions) (err error) {
-	defer func() {
-		// Pebble panics when its log cannot be written.
-		if cause := recover(); cause != nil {
-			b.db.failOnce.Do(func() {
-				b.db.failure = wrap("write the store", fmt.Errorf("%v", cause))
-				close(b.db.failed)
-			})
-			err = b.db.failure
-		}
-		b.end(err == nil)
-	}()
+	defer func() { b.end(err == nil) }()
+	defer b.db.guard(&err)
 	if b.note(b.db.Err()); b.err != nil {
 		return b.err
 	}
 	return wrap("write the store", b.batch.Commit(opts))
+}
+
+// guard is deferred around writes, since Pebble panics when its log cannot be written.
+func (db *DB) guard(err *error) {
+	if cause := recover(); cause != nil {
+		db.failOnce.Do(func() {
+			db.failure = wrap("write the store", fmt.Errorf("%v", cause))
+			close(db.failed)
+		})
+		*err = db.failure
+	}
 }
 
 func (b *Batch) end(committed bool) {

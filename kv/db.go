@@ -29,6 +29,9 @@ type Options struct {
 // DB is an open store. It is safe for concurrent use.
 type DB struct {
 	pebble *pebble.DB
+	disk   vfs.FS
+	dir    string
+	pins   pins
 
 	failOnce sync.Once
 	failed   chan struct{}
@@ -48,6 +51,8 @@ func Open(dir string, opts Options) (*DB, error) {
 		FS:                 opts.FS,
 		Logger:             logger{opts.Log},
 		FormatMajorVersion: pebble.FormatValueSeparation,
+		// A first capture adds many overlapping tables. A turn's commits must not wait for them to be merged.
+		L0StopWritesThreshold: 1000,
 		// The default ends the process. A damaged table fails its readers alone.
 		EventListener: &pebble.EventListener{DataCorruption: func(info pebble.DataCorruptionInfo) {
 			opts.Log.Error().Str("file", info.Path).Msg("damaged table")
@@ -56,7 +61,7 @@ func Open(dir string, opts Options) (*DB, error) {
 	if err != nil {
 		return nil, wrap("open "+dir, err)
 	}
-	return &DB{pebble: p, failed: make(chan struct{})}, nil
+	return &DB{pebble: p, disk: opts.FS, dir: dir, failed: make(chan struct{})}, nil
 }
 
 // Close releases the store. Nothing may use it afterwards.
