@@ -1,0 +1,209 @@
+package workspace
+
+import (
+	"bytes"
+	"context"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/git-pkgs/gitignore"
+)
+
+// Ignore is git's ignore rules as they stand in one folder. It is immutable.
+// They hold with or without a repository, and take no account of what git tracks.
+type Ignore struct {
+	w       *Workspace
+	top     string // The absolute folder that paths are relative to, with a final separator.
+	dir     string // The folder, with a final slash; "" at the top.
+	ignored bool   // The folder itself is ignored, and so all that is in it.
+	rules   *rules
+}
+
+// rules are one ignore file, in front of those that it overrides.
+type rules struct {
+	// The library also tests a path's parents, against this file alone and for
+	// every entry. Ignore has already settled them, so each matcher ends with a
+	// rule that lets all folders through, and is asked about entries as files.
+	// For folders there is a copy whose patterns have lost their final slash.
+	files, folders *gitignore.Matcher
+	// A path loses skip bytes and gains lead to become relative to the file's folder.
+	skip int
+	lead string
+	next *rules
+}
+
+// Ignore returns the rules of the root folder, as they are on disk now.
+func (w *Workspace) Ignore() *Ignore { return w.ignoreAt(w.root) }
+
+// ignoreAt returns the rules for paths that are relative to dir. They include
+// those of the folders above it, unless those ignore dir as a whole.
+func (w *Workspace) ignoreAt(dir string) *Ignore {
+	top, isRepo := w.ignoreTop(dir)
+	rel, _ := filepath.Rel(top, dir)
+	outer := (&Ignore{w: w, top: withSeparator(top)}).load("", true, isRepo).Enter(filepath.ToSlash(rel))
+	inner := &Ignore{w: w, top: withSeparator(dir), rules: outer.rules.from(outer.dir)}
+	if outer.ignored {
+		return inner.load("", true, false)
+	}
+	return inner
+}
+
+// ignoreTop returns the outermost folder whose rules reach dir: its repository,
+// else the workspace that it is in, else dir itself.
+func (w *Workspace) ignoreTop(dir string) (top string, isRepo bool) {
+	for top = dir; !exists(filepath.Join(top, ".git")); top = filepath.Dir(top) {
+		if top != filepath.Dir(top) {
+			continue
+		}
+		if w.path(dir).Inside {
+			return w.root, false
+		}
+		return dir, false
+	}
+	return top, true
+}
+
+// from returns the rules for paths that are relative to dir.
+func (r *rules) from(dir string) *rules {
+	if r == nil {
+		return nil
+	}
+	return &rules{files: r.files, folders: r.folders, lead: dir[r.skip:], next: r.next.from(dir)}
+}
+
+// Enter returns the rules of a folder at any depth below i's. A nested repository
+// starts afresh, unless it is ignored.
+func (i *Ignore) Enter(relDir string) *Ignore {
+	if relDir == "." || relDir == "" || relDir+"/" == i.dir {
+		return i
+	}
+	return i.EnterListed(relDir, true, exists(i.top+relDir+"/.git"))
+}
+
+// EnterListed is Enter for a caller that has listed the folder, and so knows
+// whether it holds a .gitignore and a .git.
+func (i *Ignore) EnterListed(relDir string, hasIgnoreFile, hasGit bool) *Ignore {
+	i = i.parentOf(relDir)
+	if i.Match(relDir, true) {
+		return &Ignore{w: i.w, top: i.top, dir: relDir + "/", ignored: true}
+	}
+	return i.load(relDir+"/", hasIgnoreFile, hasGit)
+}
+
+// Match reports whether a path below i's folder is ignored. Only a direct child is
+// answered without reading the disk.
+func (i *Ignore) Match(rel string, isDir bool) bool {
+	if i = i.parentOf(rel); i.ignored {
+		return true
+	}
+	for r := i.rules; r != nil; r = r.next {
+		matcher := r.files
+		if isDir {
+			matcher = r.folders
+		}
+		if result := matcher.MatchDetail(r.lead + rel[r.skip:]); result.Matched {
+			return result.Ignored
+		}
+	}
+	return false
+}
+
+func (i *Ignore) parentOf(rel string) *Ignore {
+	if i.ignored || strings.LastIndexByte(rel, '/') < len(i.dir) {
+		return i
+	}
+	return i.Enter(path.Dir(rel))
+}
+
+func (i *Ignore) load(dir string, hasIgnoreFile, hasGit bool) *Ignore {
+	next := &Ignore{w: i.w, top: i.top, dir: dir, rules: i.rules}
+	if hasGit {
+		next.rules = nil
+		next.add(i.w.globalExcludes())
+		next.add(filepath.Join(commonGitDir(i.top+dir), "info", "exclude"))
+	}
+	if hasIgnoreFile {
+		next.add(i.top + dir + ".gitignore")
+	}
+	return next
+}
+
+func (i *Ignore) add(file string) {
+	data := readSmall(file)
+	if len(data) == 0 {
+		return
+	}
+	var folders []byte
+	for line := range bytes.Lines(data) {
+		if pattern, ok := bytes.CutSuffix(bytes.TrimRight(line, " \r\n"), []byte("/")); ok {
+			folders = append(append(folders, pattern...), '\n')
+		} else {
+			folders = append(folders, line...)
+		}
+	}
+	i.rules = &rules{files: compile(data), folders: compile(folders), skip: len(i.dir), next: i.rules}
+}
+
+func compile(patterns []byte) *gitignore.Matcher {
+	matcher := gitignore.New("")
+	matcher.AddPatterns(patterns, "")
+	matcher.AddPatterns([]byte("!*/"), "")
+	return matcher
+}
+
+// commonGitDir returns the folder that holds a repository's info/exclude. In a
+// submodule or a linked worktree, .git is a file that points the way.
+func commonGitDir(repo string) string {
+	follow := func(dir, file, prefix string) (string, bool) {
+		target, ok := strings.CutPrefix(strings.TrimSpace(string(readSmall(filepath.Join(dir, file)))), prefix)
+		if !filepath.IsAbs(target) {
+			target = filepath.Join(dir, target)
+		}
+		return target, ok
+	}
+	dir, ok := follow(repo, ".git", "gitdir: ")
+	if !ok {
+		return filepath.Join(repo, ".git")
+	}
+	dir, _ = follow(dir, "commondir", "")
+	return dir
+}
+
+// globalExcludes returns the path of the user's own ignore file.
+func globalExcludes(root string) string {
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+	defer cancel()
+	git := exec.CommandContext(ctx, "git", "config", "--path", "core.excludesFile")
+	git.Dir = root
+	out, _ := git.Output()
+	file := strings.TrimSpace(string(out))
+	if file == "" {
+		dir := os.Getenv("XDG_CONFIG_HOME")
+		if dir == "" {
+			home, _ := os.UserHomeDir()
+			dir = filepath.Join(home, ".config")
+		}
+		file = filepath.Join(dir, "git", "ignore")
+	} else if !filepath.IsAbs(file) {
+		file = filepath.Join(root, file)
+	}
+	if target, err := filepath.EvalSymlinks(file); err == nil {
+		return target
+	}
+	return file
+}
+
+// readSmall returns the start of a file of settings, or nothing if it cannot be read.
+func readSmall(abs string) []byte {
+	data, _ := readInto(make([]byte, 0, 512), abs, 1<<20)
+	return data
+}
+
+func exists(abs string) bool {
+	_, err := os.Lstat(abs)
+	return err == nil
+}
