@@ -1,11 +1,13 @@
 package rpc
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
 	"github.com/go-json-experiment/json"
 	"go.lsp.dev/jsonrpc2"
+	"go.lsp.dev/protocol"
 )
 
 // ErrorCode is the stable data.code of an error response.
@@ -73,4 +75,31 @@ func fromWire(err error) error {
 		return &Error{data.Code, wire}
 	}
 	return err
+}
+
+// requestFailed is LSP's number for a request that was understood and did not succeed.
+const requestFailed jsonrpc2.Code = -32803
+
+// toWire is the one place where an error becomes a JSON-RPC error.
+func toWire(err error) *jsonrpc2.Error {
+	if wire, ok := err.(*jsonrpc2.Error); ok { //nolint:errorlint // A wrapped one is a peer's answer to another request.
+		return wire
+	}
+	code := CodeOf(err)
+	if code == "" && errors.Is(err, context.Canceled) {
+		code = CodeCancelled
+	} else if code == "" {
+		code = CodeInternal
+	}
+	number := requestFailed
+	switch code {
+	case CodeInvalidParams:
+		number = jsonrpc2.InvalidParams
+	case CodeCancelled:
+		number = protocol.CodeRequestCancelled
+	case CodeInternal:
+		number = jsonrpc2.InternalError
+	}
+	data, _ := json.Marshal(ErrorData{code})
+	return &jsonrpc2.Error{Code: number, Message: err.Error(), Data: data}
 }

@@ -12,6 +12,8 @@ import (
 	"go.lsp.dev/jsonrpc2"
 )
 
+//go:generate go run ../internal/generate ..
+
 // Version is announced in capabilities.experimental.agent.
 const Version = 1
 

@@ -1,0 +1,50 @@
+# An editor suite's scripts exit with this status when a tool that they need is missing.
+MISSING := 77
+EDITORS := neovim vscode
+# For example: make test-go TESTFLAGS=-race
+TESTFLAGS :=
+
+.PHONY: build generate test test-go test-editors lint lint-go vet dist test-binaries $(EDITORS:%=test-%)
+
+build:
+	go build -o bin/ ./cmd/agent-lsp
+
+generate:
+	go generate ./rpc
+
+test: test-go test-editors
+
+test-go:
+	go test $(TESTFLAGS) ./...
+
+test-binaries:
+	go build -tags failpoints -o bin/test/ ./cmd/agent-lsp ./internal/harness/cmd/fakemodel
+
+test-editors $(EDITORS:%=test-%): export AGENT_LSP_TEST_BINARY = $(CURDIR)/bin/test/agent-lsp
+test-editors $(EDITORS:%=test-%): export AGENT_LSP_FAKEMODEL = $(CURDIR)/bin/test/fakemodel
+
+test-editors: test-binaries
+	@$(call each-editor,$(EDITORS),test)
+
+$(EDITORS:%=test-%): test-%: test-binaries
+	@$(call each-editor,$*,test)
+
+lint: lint-go
+	@$(call each-editor,$(EDITORS),lint)
+
+lint-go:
+	golangci-lint run
+
+vet:
+	for os in linux darwin windows; do GOOS=$$os go vet ./... || exit; done
+
+dist:
+	scripts/dist
+
+# Runs script $(2) of each editor in $(1), and names those that were skipped. Under CI=true a skip fails.
+each-editor = skipped=; \
+	for editor in $(1); do \
+		editors/$$editor/scripts/$(2); status=$$?; \
+		if [ $$status = $(MISSING) ]; then skipped="$$skipped $$editor"; elif [ $$status != 0 ]; then exit $$status; fi; \
+	done; \
+	if [ -n "$$skipped" ]; then echo "SKIPPED $(2) for want of tools (see docs/contributing.md):$$skipped"; [ "$$CI" != true ]; fi
