@@ -90,6 +90,8 @@ type Thread struct {
 	// For a sub-agent: the thread that started it, and the top of that tree.
 	ParentID ThreadID `json:"parentId,omitzero"`
 	RootID   ThreadID `json:"rootId,omitzero"`
+	// For a sub-agent: the parent's call that it works for, or last worked for.
+	CallID CallID `json:"callId,omitzero"`
 	// For a fork: its source.
 	ForkedFrom ThreadID `json:"forkedFrom,omitzero"`
 	// Input that waits for the next step or turn, oldest first.

@@ -27,6 +27,7 @@ const (
 type Call struct {
 	ID       rpc.CallID         `json:"id"`
 	Name     string             `json:"name"`
+	Kind     rpc.ToolKind       `json:"kind"`
 	Phase    Phase              `json:"phase"`
 	Approval rpc.ApprovalStatus `json:"approval,omitzero"`
 	Child    rpc.ThreadID       `json:"child,omitzero"`
@@ -121,7 +122,12 @@ func (t *Thread) report(errand *Errand, end rpc.TurnEnd, text string) error {
 	}
 	text = fmt.Sprintf("Sub-agent %s (%s) reports:\n\n%s", t.ID, t.Title, text)
 	if errand.Background {
-		return parent.Deliver(Input{Record: Record{Entry: rpc.Entry{Text: text, Source: rpc.SourceTask}}})
+		in := Input{Record: Record{Entry: rpc.Entry{Text: text, Source: rpc.SourceTask}}}
+		// A parent that finished its turn expecting this report takes it up. After a stop, only the user goes on.
+		if parent.Turn == nil && parent.Unfinished == nil && end.Status != rpc.StatusCancelled && !cutShort(end.Failure) {
+			return parent.Start(in)
+		}
+		return parent.Deliver(in)
 	}
 	result := Outcome(errand.Call, status, text)
 	result.Result.ThreadID = t.ID

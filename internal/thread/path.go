@@ -76,6 +76,19 @@ func (p Path) Find(entry string) (uint64, bool) {
 	})
 }
 
+// Shared returns the last seq that two paths of one tree have in common, or 0.
+func (p Path) Shared(q Path) (seq uint64) {
+	for i := range min(len(p), len(q)) {
+		if p[i].Thread != q[i].Thread || p[i].From != q[i].From {
+			break
+		}
+		if seq = min(p[i].To, q[i].To); p[i].To != q[i].To {
+			break
+		}
+	}
+	return seq
+}
+
 // extend may reuse p's storage.
 func (p Path) extend(owner rpc.ThreadID, seq uint64) Path {
 	if last := len(p) - 1; last >= 0 && p[last].Thread == owner && p[last].To+1 == seq {

@@ -21,7 +21,7 @@ func (j *Journal) Page(s *State, p rpc.ThreadReadParams) (rpc.ThreadReadResult, 
 	if err != nil {
 		return page, err
 	}
-	path, dir, err := pageOf(s.Path, p)
+	path, dir, err := s.Path.Page(p.Before, p.Since)
 	if err != nil {
 		return page, err
 	}
@@ -49,22 +49,23 @@ func (r *Record) size() int {
 	return n
 }
 
-func pageOf(path Path, p rpc.ThreadReadParams) (Path, Direction, error) {
-	cursor := cmp.Or(p.Before, p.Since)
-	seq, found := path.Find(string(cursor))
+// Page returns the part of the path that a cursor leaves, and the direction to read it in.
+func (p Path) Page(before, since rpc.Cursor) (Path, Direction, error) {
+	cursor := cmp.Or(before, since)
+	seq, found := p.Find(string(cursor))
 	switch {
-	case p.Before != "" && p.Since != "":
+	case before != "" && since != "":
 		return nil, Forward, rpc.Errorf(rpc.CodeInvalidParams, "give before or since, not both")
 	case cursor == "":
-		return path, Backward, nil
-	case p.Since == "0":
-		return path, Forward, nil
+		return p, Backward, nil
+	case since == "0":
+		return p, Forward, nil
 	case !found:
 		return nil, Forward, rpc.Errorf(rpc.CodeStaleCursor, "entry %.80s is not on the thread's current branch; read the thread again without a cursor", cursor)
-	case p.Before != "":
-		return path.Before(seq), Backward, nil
+	case before != "":
+		return p.Before(seq), Backward, nil
 	}
-	return path.After(seq), Forward, nil
+	return p.After(seq), Forward, nil
 }
 
 // List returns a page of threads.

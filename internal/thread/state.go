@@ -12,6 +12,7 @@ import (
 type State struct {
 	ID         rpc.ThreadID `json:"id"`
 	Parent     rpc.ThreadID `json:"parent,omitzero"`
+	Call       rpc.CallID   `json:"call,omitzero"` // The parent's call that it last worked for.
 	ForkedFrom rpc.ThreadID `json:"forkedFrom,omitzero"`
 	Title      string       `json:"title,omitzero"`
 	TitleBy    Namer        `json:"titleBy,omitzero"`
@@ -53,7 +54,7 @@ func (s *State) Wire() rpc.Thread {
 	t := rpc.Thread{
 		ID: s.ID, Title: s.Title, Status: s.status(), Model: s.Model, Mode: s.Mode, Effort: s.Effort,
 		Archived: s.Archived, CreatedAt: s.CreatedAt, UpdatedAt: s.UpdatedAt(), Unread: s.Unread,
-		LeafID: s.Path.LeafID(), Branch: s.Branch, ParentID: s.Parent, ForkedFrom: s.ForkedFrom,
+		LeafID: s.Path.LeafID(), Branch: s.Branch, ParentID: s.Parent, CallID: s.Call, ForkedFrom: s.ForkedFrom,
 		Todos: s.Todos, TodosRevision: s.TodosRevision,
 		Usage: s.Usage, ContextTokens: s.ContextTokens, ContextWindow: s.ContextWindow,
 	}

@@ -27,12 +27,23 @@ func (t *Thread) Working() (working []*Thread, err error) {
 	return working, err
 }
 
-// Stop ends the active turns of the thread and of those below it. Nothing may still be running them.
-func (t *Thread) Stop(status rpc.TurnStatus, failure *rpc.Failure) error {
+// Active returns the threads that have a turn, in one tree or, for "", in all.
+func (j *Journal) Active(root rpc.ThreadID) (active []rpc.ThreadID, err error) {
+	err = j.db.Scan(kv.Prefix(inFlight.Str(string(root))), func(_, id []byte) error {
+		if s, err := j.load(rpc.ThreadID(id)); err == nil && s.Turn != nil {
+			active = append(active, s.ID)
+		}
+		return nil
+	})
+	return active, err
+}
+
+// Cancel ends the active turns of the thread and of those below it. Nothing may still be running them.
+func (t *Thread) Cancel() error {
 	working, err := t.Working()
 	for _, member := range working {
 		if err == nil && member.Turn != nil {
-			err = member.End(status, failure, "")
+			err = member.End(rpc.StatusCancelled, nil, "")
 		}
 	}
 	return err
@@ -55,10 +66,6 @@ func (j *Journal) Recover() error {
 }
 
 func (t *Thread) recoverTree() error {
-	interrupted := &rpc.Failure{
-		Code:    rpc.FailInterrupted,
-		Message: "agent-lsp stopped before this turn finished; resume it, or send a new message",
-	}
 	working, err := t.Working()
 	if err != nil {
 		return err
@@ -70,13 +77,36 @@ func (t *Thread) recoverTree() error {
 				return err
 			}
 		}
-		if member.Turn != nil && !member.Turn.onlyWaits() {
-			if err := member.Stop(rpc.StatusFailed, interrupted); err != nil {
-				return err
-			}
+		if err := member.parkAlone(); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// Park ends a turn that nothing runs and that has nothing left to wait for, and likewise those that waited for it.
+func (t *Thread) Park() error {
+	line, err := t.Lineage()
+	for _, member := range line {
+		if err != nil || member.Turn == nil {
+			break
+		}
+		errand := member.Turn.For
+		if err = member.parkAlone(); errand == nil || errand.Background {
+			break
+		}
+	}
+	return err
+}
+
+func (t *Thread) parkAlone() error {
+	if t.Turn == nil || t.Turn.onlyWaits() {
+		return nil
+	}
+	return t.End(rpc.StatusFailed, &rpc.Failure{
+		Code:    rpc.FailInterrupted,
+		Message: "agent-lsp stopped before this turn finished; resume it, or send a new message",
+	}, "")
 }
 
 // onlyWaits relies on children being recovered first: a call that is still delegated has a child that waits.

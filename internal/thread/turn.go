@@ -26,6 +26,22 @@ type Turn struct {
 	Truncations int `json:"truncations,omitzero"`
 }
 
+// Ready reports whether the turn can take a step. Calls run in order, so it
+// waits for the next call's approval, and for sub-agents, unless that call
+// starts one more beside them.
+func (t *Turn) Ready() bool {
+	next := t.Next()
+	if len(next) == 0 {
+		return len(t.Calls) == 0
+	}
+	return next[0].Approval != rpc.ApprovalPending && (len(next) == len(t.Calls) || next[0].Kind == rpc.ToolTask)
+}
+
+// Next returns the open calls that have not started.
+func (t *Turn) Next() []Call {
+	return slices.DeleteFunc(slices.Clone(t.Calls), func(c Call) bool { return c.Phase != Prepared })
+}
+
 // Errand links a sub-agent's turn to the call that asked for it.
 type Errand struct {
 	Call       rpc.CallID `json:"call"`
@@ -58,7 +74,7 @@ func (t *Thread) begin(first *Record, origin rpc.TurnID, errand *Errand) error {
 	}
 	t.Turn = &Turn{ID: t.nextID(), Origin: cmp.Or(origin, t.nextID()), For: errand}
 	if errand != nil {
-		t.Turn.Origin = errand.Origin
+		t.Turn.Origin, t.Call = errand.Origin, errand.Call
 	} else if t.Parent != "" {
 		// The user addresses a sub-agent directly.
 		root, err := t.Tx.Thread(RootOf(t.ID))
@@ -74,6 +90,9 @@ func (t *Thread) begin(first *Record, origin rpc.TurnID, errand *Errand) error {
 	first.Settings = t.settings()
 	return t.Append(first)
 }
+
+// Began reports whether this transition began the thread's turn.
+func (t *Thread) Began() bool { return t.Turn != nil && t.Turn.ID != t.wire.TurnID }
 
 func (t *Thread) settings() *rpc.Settings {
 	return &rpc.Settings{Model: t.Model, Mode: t.Mode, Effort: t.Effort}
@@ -109,7 +128,7 @@ func (t *Thread) Answer(reply []*Record) error {
 			return err
 		}
 		if r.Call != nil {
-			t.Turn.Calls = append(t.Turn.Calls, Call{ID: r.ID, Name: r.Call.Name, Phase: Prepared})
+			t.Turn.Calls = append(t.Turn.Calls, Call{ID: r.ID, Name: r.Call.Name, Kind: r.Call.Kind, Phase: Prepared})
 		}
 	}
 	return nil
