@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -92,4 +93,30 @@ func appDir(env Env, xdg, windows, underHome string) string {
 		return filepath.Join(env.Home(), underHome, appName)
 	}
 	return ""
+}
+
+// LookPath finds a program as a shell with this environment would, run in dir.
+func (e Env) LookPath(name, dir string) (string, error) {
+	folders := filepath.SplitList(e.Get("PATH"))
+	if filepath.Base(name) != name {
+		folders = []string{""}
+	}
+	for _, folder := range folders {
+		path := filepath.Join(folder, name)
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(dir, path)
+		}
+		if found, err := exec.LookPath(path); err == nil {
+			return found, nil
+		}
+	}
+	return "", fmt.Errorf("the program %q was not found; install it, or add its folder to PATH", name)
+}
+
+// ExpandHome replaces a leading ~/ with the home folder.
+func (e Env) ExpandHome(path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok && e.Home() != "" {
+		return filepath.Join(e.Home(), rest)
+	}
+	return path
 }

@@ -1,0 +1,151 @@
+package policy
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/agent-lsp/agent-lsp/internal/config"
+	"github.com/agent-lsp/agent-lsp/internal/redact"
+	"github.com/agent-lsp/agent-lsp/internal/workspace"
+	"github.com/agent-lsp/agent-lsp/rpc"
+)
+
+// files gives the strictest verdict of those on each path.
+func (j *judge) files(a Access) Verdict {
+	worst := Verdict{Risk: rpc.RiskLow, ReadOnly: a.Kind == Read}
+	var resources []string
+	for i, p := range a.Paths {
+		resources = append(resources, p.Rel)
+		decide := j.read
+		if a.Kind == Write {
+			decide = j.write
+		}
+		if v := decide(p); i == 0 || v.Outcome > worst.Outcome {
+			worst = v
+		}
+	}
+	worst.Resources = resources
+	return worst
+}
+
+func (j *judge) read(p workspace.Path) Verdict {
+	v := Verdict{Risk: rpc.RiskLow, ReadOnly: true}
+	if r, ok := j.denies(config.RuleRead, p); ok {
+		return v.denied(r)
+	}
+	if why := j.guarded(p, reading); why != "" && j.Mode != rpc.ModeFull {
+		return v.ask(why)
+	}
+	return v
+}
+
+func (j *judge) write(p workspace.Path) Verdict {
+	v := Verdict{Risk: rpc.RiskMedium}
+	if j.Mode == rpc.ModePlan {
+		return v.planned("this would change " + p.Rel)
+	}
+	// An edit shows the model text of the file, so it is a read too.
+	for _, tool := range []string{config.RuleEdit, config.RuleRead} {
+		if r, ok := j.denies(tool, p); ok {
+			return v.denied(r)
+		}
+	}
+	if why := j.guarded(p, writing); why != "" && j.Mode != rpc.ModeFull {
+		v.Risk = rpc.RiskHigh
+		return v.ask(why)
+	}
+	if j.Mode == rpc.ModeAuto {
+		return v
+	}
+	folder, _ := path.Split(p.Rel)
+	return j.byRule(v, func(r rpc.Rule) bool { return matchPath(r, config.RuleEdit, p, j.Config.Env) }, "no rule allows editing "+p.Rel,
+		rpc.Rule{Tool: config.RuleEdit, Pattern: p.Rel, Match: rpc.MatchExact},
+		rpc.Rule{Tool: config.RuleEdit, Pattern: folder, Match: rpc.MatchPrefix})
+}
+
+func (j *judge) denies(tool string, p workspace.Path) (rpc.Rule, bool) {
+	for _, r := range j.deny {
+		if matchPath(r, tool, p, j.Config.Env) {
+			return r, true
+		}
+	}
+	return rpc.Rule{}, false
+}
+
+// use is what is done with a path. Each includes the one before.
+type use int
+
+const (
+	listing use = iota
+	reading
+	writing
+)
+
+// guarded says why this use of a path always asks, or returns "".
+func (j *judge) guarded(p workspace.Path, u use) string {
+	switch {
+	case !p.Inside:
+		return p.Rel + " is outside the workspace"
+	case u == listing:
+		return ""
+	case redact.SecretFile(p.Rel) && (u == reading || exists(p.Abs)):
+		return p.Rel + " may hold secrets"
+	case j.inStore(p):
+		return p.Rel + " is in the agent's store"
+	case u == reading:
+		return ""
+	case slices.Contains(strings.Split(strings.ToLower(p.Rel), "/"), ".git"):
+		return p.Rel + " is git's own data"
+	case slices.ContainsFunc(ConfigPaths(j.ws, j.Config), func(own string) bool { return within(p.Abs, own) }):
+		return p.Rel + " is the agent's own configuration"
+	}
+	return ""
+}
+
+func (j *judge) inStore(p workspace.Path) bool {
+	dir, err := config.DataDir(j.Config.Env)
+	if err != nil {
+		return false
+	}
+	store, err := j.ws.Resolve(dir)
+	return err == nil && store.Inside && within(p.Abs, store.Abs)
+}
+
+// ConfigPaths returns where the agent's own configuration is or would be, with links followed.
+func ConfigPaths(ws *workspace.Workspace, cfg *config.Config) []string {
+	names := []string{config.ProjectDir, config.MCPFile, filepath.Join(config.ProjectDir, "config.toml")}
+	if dir := config.UserDir(cfg.Env); dir != "" {
+		names = append(names, dir, filepath.Join(dir, "config.toml"))
+	}
+	var paths []string
+	for _, name := range names {
+		if p, err := ws.Resolve(name); err == nil {
+			paths = append(paths, p.Abs)
+		}
+	}
+	return paths
+}
+
+// Unreadable returns a test for the files that searches skip and the sandbox
+// hides: secret files, and those that the configuration denies reading.
+func Unreadable(cfg *config.Config) func(workspace.Path) bool {
+	j := judge{Setting: Setting{Config: cfg}, deny: configured(cfg.Permissions.Deny, true)}
+	return func(p workspace.Path) bool {
+		_, denied := j.denies(config.RuleRead, p)
+		return denied || redact.SecretFile(p.Rel)
+	}
+}
+
+// within ignores letter case, as the file system may.
+func within(file, folder string) bool {
+	const sep = string(filepath.Separator)
+	return strings.HasPrefix(strings.ToLower(file)+sep, strings.ToLower(folder)+sep)
+}
+
+func exists(file string) bool {
+	_, err := os.Lstat(file)
+	return err == nil
+}
