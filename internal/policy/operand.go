@@ -24,10 +24,6 @@ func (j *judge) resolve(dir, name string) workspace.Path {
 	if lexical := filepath.ToSlash(filepath.Clean(file)); strings.HasPrefix(lexical, "/proc/") || strings.HasPrefix(lexical, "/dev/fd/") {
 		return workspace.Path{Abs: file, Rel: lexical}
 	}
-	folder, base := filepath.Split(file)
-	if real, err := filepath.EvalSymlinks(folder); err == nil {
-		file = filepath.Join(real, base)
-	}
 	p, err := j.ws.Resolve(file)
 	if err != nil {
 		// A name that cannot be resolved, such as a long sentence, cannot be opened either.
