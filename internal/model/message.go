@@ -2,6 +2,7 @@
 package model
 
 import (
+	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -32,6 +33,8 @@ type Message struct {
 	State   jsontext.Value
 	CallID  string
 	IsError bool
+
+	form atomic.Value // *form
 }
 
 // Image is a PNG, JPEG, GIF or WebP picture.
