@@ -13,7 +13,7 @@ import (
 // The closed sets of values. Modes are listed from the fewest rights to the most.
 var (
 	modes     = []string{"plan", "ask", "auto", "full"}
-	efforts   = []string{"none", "minimal", "low", "medium", "high", "xhigh", "max"}
+	Efforts   = []string{"none", "minimal", "low", "medium", "high", "xhigh", "max"}
 	providers = []string{"anthropic", "openai", "openai-compatible", "ollama", "openrouter", "gemini"}
 )
 
@@ -70,7 +70,7 @@ func checkText(path []string, text string) (string, *fault) {
 	case name == "mode":
 		return oneOf("mode", text, modes)
 	case name == "effort":
-		return oneOf("effort", text, efforts)
+		return oneOf("effort", text, Efforts)
 	case name == "model" || name == "small_model":
 		return checkModel(text)
 	case path[len(path)-1] == "base_url" && !isHTTP(text):
