@@ -116,3 +116,10 @@ func (b *Batch) note(err error) {
 		b.err = err
 	}
 }
+
+// Sync makes every committed batch durable.
+func (db *DB) Sync() error {
+	b := db.NewBatch()
+	b.note(b.batch.LogData(nil, nil)) // Pebble does not sync for an empty batch.
+	return b.Commit()
+}

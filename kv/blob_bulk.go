@@ -96,7 +96,7 @@ func (db *DB) ingest(blobs map[Hash][]byte) (err error) {
 		return err
 	}
 	// Pebble removes files with such names when it opens, which cleans up after a crash.
-	path := db.disk.PathJoin(db.dir, fmt.Sprintf("temporary.%d.dbtmp", rand.Int64())) //nolint:gosec // Only a name.
+	path := db.disk.PathJoin(db.dir, fmt.Sprintf("temporary.%d.dbtmp", rand.Int64()))
 	if err = db.writeTable(path, blobs); err == nil {
 		err = db.pebble.Ingest(context.Background(), []string{path})
 	}

@@ -1,0 +1,198 @@
+// Package checkpoint records what happens to a workspace's files, and takes it
+// back. It knows nothing of models or conversations.
+//
+// The index holds the last known state of every captured path, with its content
+// in the blob store, so old bytes exist before anything overwrites them. Whatever
+// moves the index also appends to the change log, in the same commit. File tools
+// and rewinds record their own changes. All others are found by a capture, which
+// compares the disk with the index and blames the commands that are running, or
+// else the user. A checkpoint is a position in the log. A rewind inverts a
+// selection of changes, and is itself a set of changes.
+//
+// Most commits here are unsynced. The store keeps their order, so the synced
+// intent that precedes each side effect makes them durable in time.
+package checkpoint
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/agent-lsp/agent-lsp/internal/config"
+	"github.com/agent-lsp/agent-lsp/internal/workspace"
+	"github.com/agent-lsp/agent-lsp/kv"
+	"github.com/agent-lsp/agent-lsp/rpc"
+)
+
+// Options configure a Log.
+type Options struct {
+	Log zerolog.Logger
+	// Takes workspace/didEdit.
+	Notify rpc.Sink
+	// Shows the first capture.
+	Progress func(title string) (report func(message string), done func())
+	// The owner's environment, for the home folder and AGENT_LSP_WATCH.
+	Env config.Env
+	// Never captured.
+	DataDir string
+}
+
+// Log is a workspace's file index and change log. It is safe for concurrent use.
+type Log struct {
+	db      *kv.DB
+	ws      *workspace.Workspace
+	opts    Options
+	ownData map[string]bool // Data folders that are inside the workspace.
+	clock   clock
+	load    func() error // Sets index, once.
+
+	life   context.Context // Ends with Close.
+	stop   context.CancelFunc
+	worker sync.WaitGroup
+	wake   chan struct{}
+	wanted atomic.Uint64 // The position up to which the worker is to capture.
+	audits *time.Timer
+
+	capturing chan struct{} // Holds a token during a capture, and guards what follows.
+	watching  watching
+
+	mu      sync.RWMutex // Guards what follows. Never held while waiting for an editor or a sweep.
+	index   *index
+	settled position            // When the last capture began.
+	dirty   map[string]struct{} // Paths for the next capture to look at.
+	locks   map[string]*lock
+	windows []*window
+	due     bool // audits is running.
+
+	plans      plans
+	texts      texts
+	applying   sync.Mutex
+	collecting sync.Mutex
+}
+
+// Open settles what a crash left unfinished. It reads the index only if there is any.
+func Open(db *kv.DB, ws *workspace.Workspace, opts Options) (*Log, error) {
+	l := &Log{
+		db: db, ws: ws, opts: opts, ownData: dataFolders(ws, opts),
+		wake: make(chan struct{}, 1), capturing: make(chan struct{}, 1), audits: time.NewTimer(time.Hour),
+		dirty: map[string]struct{}{}, locks: map[string]*lock{},
+	}
+	l.audits.Stop()
+	l.life, l.stop = context.WithCancel(context.Background())
+	l.load = sync.OnceValue(func() (err error) {
+		l.index, err = loadIndex(db)
+		return err
+	})
+	lastChange, _, errChange := l.lastKey(logKeys)
+	lastMark, _, errMark := l.lastKey(listedKeys)
+	l.clock.last.Store(uint64(max(lastChange, lastMark)))
+	l.settled = l.clock.next()
+	if err := errors.Join(errChange, errMark, l.recover()); err != nil {
+		l.stop()
+		return nil, err
+	}
+	ws.OnSave(l.saved)
+	l.worker.Go(l.work)
+	return l, nil
+}
+
+func dataFolders(ws *workspace.Workspace, opts Options) map[string]bool {
+	all, _ := config.DataDir(opts.Env)
+	inside := map[string]bool{}
+	for _, dir := range []string{opts.DataDir, all} {
+		if p, err := ws.Resolve(dir); err == nil && p.Inside {
+			inside[p.Rel] = true
+		}
+	}
+	return inside
+}
+
+// Close stops the work in the background. No other call may follow it.
+func (l *Log) Close() {
+	l.ws.OnSave(nil)
+	l.stop()
+	l.worker.Wait()
+	l.capturing <- struct{}{}
+	l.watching.close()
+}
+
+// Refresh starts the first capture, or the sweep of a new turn. It never waits.
+func (l *Log) Refresh() {
+	l.wanted.Store(uint64(l.clock.next()))
+	select {
+	case l.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (l *Log) work() {
+	for {
+		var err error
+		select {
+		case <-l.wake:
+			err = l.refresh()
+		case <-l.audits.C:
+			err = l.audit(l.life)
+		case <-l.life.Done():
+			l.lastAudit()
+			return
+		}
+		if err != nil && l.life.Err() == nil {
+			l.opts.Log.Error().Err(err).Msg("capture")
+		}
+	}
+}
+
+func (l *Log) refresh() error {
+	return l.exclusively(l.life, func() error {
+		if uint64(l.settled) > l.wanted.Load() {
+			return nil
+		}
+		return l.capture(l.life)
+	})
+}
+
+// exclusively runs f with the index loaded and no capture beside it.
+func (l *Log) exclusively(ctx context.Context, f func() error) error {
+	select {
+	case l.capturing <- struct{}{}:
+		defer func() { <-l.capturing }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if err := l.load(); err != nil {
+		return err
+	}
+	return f()
+}
+
+// catchUp brings the index up to date.
+func (l *Log) catchUp(ctx context.Context) error {
+	return l.exclusively(ctx, func() error { return l.capture(ctx) })
+}
+
+// Private reports whether git ignores a path. Its content then stays out of
+// exports, and out of diffs that are sent to a model.
+func (l *Log) Private(p workspace.Path) bool { return p.Inside && l.ws.Ignore().Match(p.Rel, false) }
+
+func (l *Log) abs(path string) string { return l.ws.At(path).Abs }
+
+func inside(path string) bool { return !filepath.IsAbs(filepath.FromSlash(path)) }
+
+// pathOf reads a client's path. Links are followed in its folders only, since
+// the log holds a link as a link.
+func (l *Log) pathOf(given string) string {
+	p := l.ws.At(given)
+	if dir, err := l.ws.Resolve(filepath.Dir(p.Abs)); err == nil && p.Rel != "." {
+		p = l.ws.At(filepath.Join(dir.Abs, filepath.Base(p.Abs)))
+	}
+	if p.Rel == "." {
+		return ""
+	}
+	return p.Rel
+}

@@ -1,0 +1,219 @@
+package checkpoint
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/agent-lsp/agent-lsp/internal/failpoint"
+	"github.com/agent-lsp/agent-lsp/internal/workspace"
+	"github.com/agent-lsp/agent-lsp/kv"
+	"github.com/agent-lsp/agent-lsp/rpc"
+)
+
+// intent is the durable record of a side effect that has begun: a write if it
+// has a path, a rewind if it has an id, and otherwise a command.
+type intent struct {
+	Author  Author `json:"author,omitzero"`
+	Path    name   `json:"path,omitzero"`
+	Before  state  `json:"before,omitzero"`
+	After   state  `json:"after,omitzero"`
+	Folders []name `json:"folders,omitzero"` // Those that the write creates.
+	Rewind  string `json:"rewind,omitzero"`
+}
+
+// Op is one side effect. Its caller puts Intend in a synced batch, has the effect
+// (Do, or the command and then End), puts Record in the batch with the result,
+// and always calls Release.
+type Op struct {
+	l        *Log
+	at       position
+	intent   intent
+	intended bool // The intent is in the store,
+	done     bool // or has been settled.
+	changes  []change
+
+	window *window
+	reach  Reach
+
+	lock *lock
+	ed   *workspace.Editor
+	old  workspace.File
+	data []byte
+}
+
+// Write begins a file tool's write, and keeps other writers from the path until
+// Release. It returns workspace.ErrChanged if the file no longer holds old.
+func (l *Log) Write(ctx context.Context, a Author, ed *workspace.Editor, p workspace.Path, old workspace.File, data []byte) (*Op, error) {
+	if err := l.load(); err != nil {
+		return nil, err
+	}
+	var missing []string
+	if !old.Exists {
+		missing = l.missingFolders(p.Rel)
+	}
+	lock, err := l.lock(ctx, append(missing, p.Rel))
+	if err != nil {
+		return nil, err
+	}
+	o := &Op{l: l, at: l.clock.next(), lock: lock, ed: ed, data: data, intent: intent{Author: a.brief(), Path: name(p.Rel)}}
+	if err := o.prepare(ctx, p, old); err != nil {
+		o.Release()
+		return nil, err
+	}
+	return o, nil
+}
+
+// prepare logs what others did to the file before the tool gets to it.
+func (o *Op) prepare(ctx context.Context, p workspace.Path, old workspace.File) (err error) {
+	l := o.l
+	if o.old, err = l.ws.Read(ctx, o.ed, p); err != nil {
+		return err
+	} else if !o.old.Same(old) {
+		return fmt.Errorf("%s %w; read it again", p.Rel, workspace.ErrChanged)
+	}
+	now := versionOf(p, o.old, nil)
+	o.intent.Before, o.intent.After = now.state, fileVersion(o.data, now.Mode).state
+	if now.Kind == absent {
+		for _, dir := range l.missingFolders(p.Rel) {
+			o.intent.Folders = append(o.intent.Folders, name(dir))
+		}
+	}
+	return l.update(func(t *tx) {
+		t.claim(p.Rel, now)
+		o.lock.armed = true
+	})
+}
+
+// claim brings the index and the log up to a locked path's present version. Text
+// that is not saved is logged as the user's change.
+func (t *tx) claim(path string, now version) {
+	disk := now
+	if now.unsaved {
+		disk = t.look(path)
+	}
+	if disk.hasContent() && disk.state != t.index.get(path).state {
+		t.b.PutBlob(disk.data)
+	}
+	if t.sight(t.ambient(), path, disk.state); !now.unsaved {
+		return
+	}
+	typed := change{path: path, Before: disk.state, After: now.state, InBuffer: true}
+	t.logError(t.scanChanges(kv.Prefix(pathKeys(path)).Backward(), func(last change) error {
+		if last.InBuffer {
+			typed.Before = last.After
+		}
+		return kv.Stop
+	}))
+	if typed.Before != typed.After {
+		t.b.PutBlob(now.data)
+		t.log(&blame{change: change{By: rpc.AuthorUser}}, typed)
+	}
+}
+
+// Intend writes the intent, with a write's old and new content.
+func (o *Op) Intend(b *kv.Batch) {
+	if o.window == nil {
+		if b.PutBlob(o.data); o.old.Exists {
+			b.PutBlob(o.old.Data)
+		}
+	}
+	b.SetJSON(o.at.under(intentKeys), o.intent)
+	b.OnDone(func(committed bool) { o.intended = committed })
+}
+
+// Do writes the file and logs the change. It returns the file as it then is.
+func (o *Op) Do(ctx context.Context) (workspace.File, error) {
+	l, p := o.l, o.l.ws.At(string(o.intent.Path))
+	failpoint.Hit("checkpoint.beforeWrite")
+	final, err := l.ws.Write(ctx, o.ed, p, o.old, o.data)
+	failpoint.Hit("checkpoint.afterWrite")
+	now := version{state: o.intent.Before}
+	if err == nil {
+		now = versionOf(p, final, nil)
+	} else if !errors.Is(err, workspace.ErrChanged) {
+		found, readErr := l.ws.Read(context.WithoutCancel(ctx), o.ed, p)
+		now = versionOf(p, found, readErr)
+	}
+	o.done = true
+	return final, errors.Join(err, l.update(func(t *tx) { o.changes = t.settle(o.at, o.intent, now, err == nil) }))
+}
+
+// settle ends a write's intent, given what the path holds now. Content that is
+// neither the old nor the new is the write's only if it is known to have finished.
+func (t *tx) settle(at position, in intent, now version, finished bool) (changes []change) {
+	t.b.Delete(at.under(intentKeys))
+	who := &blame{change: change{By: rpc.AuthorTool, Author: in.Author}, groups: []string{string(in.Author.Turn)}}
+	for _, dir := range in.Folders {
+		if made := t.look(string(dir)); made.Kind == folder {
+			t.record(who, change{path: string(dir), After: made.state})
+		}
+	}
+	c := change{path: string(in.Path), Before: in.Before, After: now.state, InBuffer: now.unsaved, InPlace: true}
+	switch {
+	case now.sameContent(in.Before):
+		return nil
+	case now.sameContent(in.After):
+	case finished:
+		t.b.PutBlob(now.data)
+	default:
+		who.Doubt = "a write to it was cut short, and it holds neither the old nor the new content"
+		c.After, c.InBuffer = in.After, true // The index stays, and a capture finds what is there.
+	}
+	t.record(who, c)
+	return []change{c}
+}
+
+// Record returns the files that changed. Editors hear of them once b has committed.
+func (o *Op) Record(b *kv.Batch) []rpc.FileEvent {
+	events := o.l.fileEvents(o.changes)
+	b.OnDone(func(bool) { o.l.notify(o.intent.Author, events) })
+	return events
+}
+
+// Release ends the Op. A command that began and did not reach End leaves its
+// changes uncertain. Release may be called more than once.
+func (o *Op) Release() {
+	if !o.done {
+		o.done = true
+		o.l.logError(o.l.update(o.abandon))
+	}
+	if o.lock != nil {
+		o.lock.release()
+	}
+}
+
+func (o *Op) abandon(t *tx) {
+	switch {
+	case o.window != nil && o.intended:
+		o.window.lost, o.window.ending = true, true
+	case o.window != nil:
+		t.windows = slices.DeleteFunc(t.windows, func(w *window) bool { return w == o.window })
+	case o.intended:
+		t.settle(o.at, o.intent, t.look(string(o.intent.Path)), false)
+	}
+}
+
+// recover settles the intents that a crash left. Nothing is written again for a
+// tool, but a rewind is finished, since its conversation has already moved.
+func (l *Log) recover() error {
+	return l.db.Scan(kv.Prefix(intentKeys), func(key, value []byte) error {
+		var in intent
+		if err := kv.Decode(value, &in); err != nil {
+			return err
+		}
+		at := positionOf(key)
+		if in.Path == "" && in.Rewind == "" {
+			l.windows = append(l.windows, &window{author: in.Author, from: at, lost: true, ending: true})
+			return nil
+		}
+		if err := l.load(); err != nil {
+			return err
+		} else if in.Rewind != "" {
+			return l.resume(at, in.Rewind)
+		}
+		workspace.RemoveTemp(l.ws.At(string(in.Path)))
+		return l.update(func(t *tx) { t.settle(at, in, t.look(string(in.Path)), false) })
+	})
+}
