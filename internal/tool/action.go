@@ -46,6 +46,7 @@ type Action struct {
 	Edit        *Edit
 	Background  bool
 	Question    *Question // If set, the call always asks.
+	Task        *Task
 	// Run's error is told to the model.
 	Run func(ctx context.Context, x Exec) (Result, error)
 }

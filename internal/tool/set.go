@@ -37,6 +37,7 @@ type Set struct {
 func builtins() []builtin {
 	return slices.Concat(
 		fileTools(),
+		threadTools(),
 	)
 }
 
