@@ -1,10 +1,11 @@
 package tool
 
 import (
+	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agent-lsp/agent-lsp/internal/policy"
 	"github.com/agent-lsp/agent-lsp/internal/workspace"
@@ -35,6 +36,9 @@ func (s *Set) prepareWrite(ctx context.Context, c *Caller, args writeArgs) (*Act
 			return nil, fmt.Errorf("%s has changed since you read it; read it again", p.Rel)
 		}
 		text, _ := workspace.Decode(old.Data)
+		if !utf8.ValidString(text) && strings.ContainsRune(args.Content, utf8.RuneError) {
+			return nil, fmt.Errorf("%s is not UTF-8, and writing back \uFFFD would lose the bytes it stands for; use edit_file", p.Rel)
+		}
 		data = workspace.Encode(workspace.WithLineEnd(args.Content, workspace.LineEnd(text)), old.Data)
 	}
 	summary := fmt.Sprintf("%s %s (%s).", done, p.Rel, plural(len(workspace.Lines(args.Content)), "line"))
@@ -52,14 +56,14 @@ func (s *Set) readForWrite(ctx context.Context, c *Caller, path string) (workspa
 	}
 	old, err := s.ws.Read(ctx, c.Editor, p)
 	if old.Mode.IsDir() || strings.HasSuffix(path, "/") {
-		err = errors.New(p.Rel + " names a folder; give the path of a file")
+		err = fmt.Errorf("%s names a folder; give the path of a file", p.Rel)
 	}
 	return p, old, err
 }
 
 // change makes the action that writes a file. knowsAll says whether the model
 // will then know the whole of it.
-func (s *Set) change(_ *Caller, edit *Edit, summary string, knowsAll bool) (*Action, error) {
+func (s *Set) change(c *Caller, edit *Edit, summary string, knowsAll bool) (*Action, error) {
 	if len(edit.New) > workspace.MaxFileSize {
 		return nil, fmt.Errorf("%s would be %w", edit.Path.Rel, workspace.ErrTooLarge)
 	}
@@ -68,12 +72,25 @@ func (s *Set) change(_ *Caller, edit *Edit, summary string, knowsAll bool) (*Act
 		Access: policy.Access{Kind: policy.Write, Paths: []workspace.Path{edit.Path}},
 		Effect: Writes,
 		Edit:   edit,
-		Run: func(_ context.Context, x Exec) (Result, error) {
-			result := Result{Text: summary, Seen: map[string]kv.Hash{}}
+		Run: func(ctx context.Context, x Exec) (Result, error) {
+			result := Result{Text: summary + aftermath(edit, x.Written), Seen: map[string]kv.Hash{}}
 			if knowsAll {
 				result.Seen[edit.Path.Rel] = kv.Sum(x.Written.Data)
 			}
+			result.Text += s.problemsAfterEdit(ctx, c, edit.Path) + s.instructions(c, edit.Path, result.Seen)
 			return result, nil
 		},
 	}, nil
+}
+
+// aftermath says what became of an edit that went through an editor.
+func aftermath(edit *Edit, written workspace.File) string {
+	var text string
+	if written.Unsaved {
+		text = "\nThe file has unsaved text, so it was changed in the editor and is still unsaved: commands see the older content on disk."
+	}
+	if !bytes.Equal(written.Data, edit.New) {
+		text += "\nThe editor then changed it further:\n" + Shorten(workspace.Diff(edit.Path.Rel, edit.New, written.Data), MaxText/4)
+	}
+	return text
 }

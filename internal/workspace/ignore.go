@@ -55,7 +55,7 @@ func (w *Workspace) ignoreAt(dir string) *Ignore {
 // ignoreTop returns the outermost folder whose rules reach dir: its repository,
 // else the workspace that it is in, else dir itself.
 func (w *Workspace) ignoreTop(dir string) (top string, isRepo bool) {
-	for top = dir; !exists(filepath.Join(top, ".git")); top = filepath.Dir(top) {
+	for top = dir; !Exists(filepath.Join(top, ".git")); top = filepath.Dir(top) {
 		if top != filepath.Dir(top) {
 			continue
 		}
@@ -81,7 +81,7 @@ func (i *Ignore) Enter(relDir string) *Ignore {
 	if relDir == "." || relDir == "" || relDir+"/" == i.dir {
 		return i
 	}
-	return i.EnterListed(relDir, true, exists(i.top+relDir+"/.git"))
+	return i.EnterListed(relDir, true, Exists(i.top+relDir+"/.git"))
 }
 
 // EnterListed is Enter for a caller that has listed the folder, and so knows
@@ -203,7 +203,8 @@ func readSmall(abs string) []byte {
 	return data
 }
 
-func exists(abs string) bool {
+// Exists reports whether there is anything at a path, even a broken link.
+func Exists(abs string) bool {
 	_, err := os.Lstat(abs)
 	return err == nil
 }

@@ -30,6 +30,7 @@ const (
 	refreshRequest request = iota
 	saveRequest
 	diagnosticsRequest
+	glanceRequest
 	requestKinds
 )
 
@@ -42,7 +43,8 @@ const (
 var timeouts = [requestKinds]time.Duration{
 	refreshRequest:     2 * time.Second,
 	saveRequest:        10 * time.Second, // Formatters run first.
-	diagnosticsRequest: 3 * time.Second,
+	diagnosticsRequest: 5 * time.Second,
+	glanceRequest:      time.Second,
 }
 
 var errSilent = errors.New("the editor did not answer in time")
@@ -116,10 +118,21 @@ func (e *Editor) uris(paths []Path) (uris []string, open bool) {
 // Diagnostics returns the problems that the first editor to offer them shows for
 // paths, or with none for all files. It is ErrUnsupported if no editor does.
 func (w *Workspace) Diagnostics(ctx context.Context, ed *Editor, paths []Path) ([]rpc.Diagnostic, error) {
+	return w.diagnostics(ctx, ed, diagnosticsRequest, paths)
+}
+
+// Glance is Diagnostics for a file that has just been edited. Nobody asked for
+// them, so it waits less, and has none to give if anything goes wrong.
+func (w *Workspace) Glance(ctx context.Context, ed *Editor, p Path) []rpc.Diagnostic {
+	found, _ := w.diagnostics(ctx, ed, glanceRequest, []Path{p})
+	return found
+}
+
+func (w *Workspace) diagnostics(ctx context.Context, ed *Editor, kind request, paths []Path) ([]rpc.Diagnostic, error) {
 	for _, e := range w.attached(ed) {
 		uris, _ := e.uris(paths)
 		var found []rpc.Diagnostic
-		err := e.ask(ctx, diagnosticsRequest, func(ctx context.Context) (err error) {
+		err := e.ask(ctx, kind, func(ctx context.Context) (err error) {
 			found, err = e.remote.Diagnostics(ctx, uris)
 			return err
 		})

@@ -1,0 +1,108 @@
+// Package guide finds what users and projects have written for the agent:
+// instructions, skills and slash commands.
+package guide
+
+import (
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/agent-lsp/agent-lsp/internal/config"
+	"github.com/agent-lsp/agent-lsp/internal/redact"
+	"github.com/agent-lsp/agent-lsp/internal/workspace"
+	"github.com/agent-lsp/agent-lsp/kv"
+)
+
+// maxText is how many bytes of one file are used.
+const maxText = 64 << 10
+
+// Document is a Markdown file.
+type Document struct {
+	Path workspace.Path
+	Text string // Valid UTF-8, with "\n" line ends.
+	Hash kv.Hash
+}
+
+// source is a folder to look in.
+type source struct {
+	ws  *workspace.Workspace
+	dir string
+	// A project may come from anyone, so its links lead only to what the model may
+	// read unasked. The user's own links lead anywhere.
+	project bool
+}
+
+// sources returns the folders called name, with those that win a clash first.
+func sources(ws *workspace.Workspace, cfg *config.Config, name string) []source {
+	var found []source
+	for _, dir := range []string{config.ProjectDir, ".agents", ".claude"} {
+		found = append(found, source{ws, filepath.Join(ws.Root(), dir, name), true})
+	}
+	for _, user := range userSources(ws, cfg) {
+		found = append(found, user.sub(name))
+	}
+	return found
+}
+
+func userSources(ws *workspace.Workspace, cfg *config.Config) []source {
+	var found []source
+	if dir := config.UserDir(cfg.Env); dir != "" {
+		found = append(found, source{ws: ws, dir: dir})
+	}
+	if home := cfg.Env.Home(); home != "" {
+		found = append(found, source{ws: ws, dir: filepath.Join(home, ".agents")}, source{ws: ws, dir: filepath.Join(home, ".claude")})
+	}
+	return found
+}
+
+func (s source) sub(name string) source {
+	s.dir = filepath.Join(s.dir, name)
+	return s
+}
+
+// first reads the first of the named files that has text, in any usual letter case.
+func (s source) first(stems ...string) (Document, bool) {
+	for _, stem := range stems {
+		lower := strings.ToLower(stem)
+		for _, name := range []string{stem + ".md", lower + ".md", stem[:1] + lower[1:] + ".md", stem + ".MD"} {
+			if doc, ok := s.read(name); ok {
+				return doc, true
+			}
+		}
+	}
+	return Document{}, false
+}
+
+// read reports false for a file that is missing, unreadable, blank, binary or off limits.
+func (s source) read(name string) (Document, bool) {
+	p := s.ws.At(filepath.Join(s.dir, name))
+	if !workspace.Exists(p.Abs) {
+		return Document{}, false
+	}
+	p, err := s.ws.Resolve(p.Abs)
+	if err != nil || s.project && !open(p) {
+		return Document{}, false
+	}
+	file, _ := workspace.ReadDisk(p)
+	text, _ := workspace.Decode(file.Data)
+	text = strings.TrimSpace(strings.ReplaceAll(workspace.WithLineEnd(text, "\n"), "\r", "\n"))
+	doc := Document{Path: p, Text: strings.ToValidUTF8(text, "\uFFFD"), Hash: kv.Sum(file.Data)}
+	return doc.Cut(maxText), text != ""
+}
+
+func open(p workspace.Path) bool {
+	return p.Inside && !redact.SecretFile(p.Rel) && !slices.Contains(strings.Split(strings.ToLower(p.Rel), "/"), ".git")
+}
+
+// Cut returns the document with about limit bytes of text, and a note if it had more.
+func (d Document) Cut(limit int) Document {
+	if len(d.Text) > limit {
+		d.Text = fmt.Sprintf("%s\n[Cut short. The rest is in %s.]", strings.ToValidUTF8(d.Text[:limit], ""), d.Path.Rel)
+	}
+	return d
+}
+
+// Dir returns the document's folder, as tools take it.
+func (d Document) Dir() string { return path.Dir(d.Path.Rel) }

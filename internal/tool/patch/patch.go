@@ -1,0 +1,136 @@
+// Package patch finds the text that a model quotes and replaces it, leaving every
+// other byte as it is. Texts are bytes: they need not be UTF-8.
+package patch
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/agent-lsp/agent-lsp/internal/workspace"
+)
+
+// Edit replaces Old with New, at its one place or at All of them.
+type Edit struct {
+	Old, New string
+	All      bool
+}
+
+// Outcome is a text after an Edit.
+type Outcome struct {
+	Text  string
+	Count int
+	Line  int  // Of the first replacement, from 1.
+	Loose bool // The match ignored indentation, and New was indented to suit.
+}
+
+// Miss is the error for an Old that is not in the text.
+type Miss struct {
+	Line, Lines int // The closest text: its first line, from 1, and how many. Zero if nothing is close.
+}
+
+func (*Miss) Error() string { return "old_text is not in the file" }
+
+// span is a range of bytes.
+type span struct{ start, end int }
+
+// Apply makes an edit. Either line end matches the other. If that finds nothing,
+// one place that differs only in the space at the ends of its lines will do.
+func Apply(text string, e Edit) (Outcome, error) {
+	switch e.Old {
+	case "":
+		return Outcome{}, errors.New("old_text is empty; quote the text to replace, or use write_file to create a file")
+	case e.New:
+		return Outcome{}, errors.New("old_text and new_text are the same, so there is nothing to change")
+	}
+	spans, loose := findExact(text, e), false
+	var indent indentation
+	if len(spans) == 0 {
+		spans, loose = findLoose(text, e.Old), true
+	}
+	if len(spans) > 1 && (loose || !e.All) {
+		return Outcome{}, ambiguous(text, spans, loose)
+	}
+	if len(spans) == 1 && loose {
+		var consistent bool
+		if indent, consistent = learnIndentation(e.Old, text[spans[0].start:spans[0].end]); !consistent {
+			spans = nil
+		}
+	}
+	if len(spans) == 0 {
+		return Outcome{}, closest(text, e.Old)
+	}
+	if len(text)+len(spans)*(len(e.New)-len(e.Old)) > workspace.MaxFileSize {
+		return Outcome{}, fmt.Errorf("the file would be %w", workspace.ErrTooLarge)
+	}
+	return Outcome{newSplice(e, indent).apply(text, spans), len(spans), lineAt(text, spans[0].start), loose}, nil
+}
+
+// findExact ignores the kind of line end, unless that alone tells two places apart.
+func findExact(text string, e Edit) []span {
+	limit := maxPlaces
+	if e.All {
+		limit = -1
+	}
+	spans := newView(text, withoutReturn).find(workspace.WithLineEnd(e.Old, "\n"), limit, nil)
+	if len(spans) != 1 && (!e.All || len(spans) == 0) {
+		if same := (view{text: text}).find(e.Old, limit, nil); len(same) == 1 || len(spans) == 0 {
+			return same
+		}
+	}
+	return spans
+}
+
+// findLoose matches whole words only, and a quote that starts indented only at the start of a line.
+func findLoose(text, old string) []span {
+	quote := newView(old, withoutSpace).text
+	if strings.TrimSpace(quote) == "" {
+		return nil
+	}
+	v, indented := newView(text, withoutSpace), indentOf(old) != "" && quote[0] != '\n'
+	spans := v.find(quote, maxPlaces, func(s span) bool {
+		atLineStart := s.start == 0 || v.text[s.start-1] == '\n'
+		return (atLineStart || !indented) && !splitsWord(v.text, s.start) && !splitsWord(v.text, s.end)
+	})
+	for i, s := range spans {
+		if indented {
+			spans[i].start = lineStart(text, s.start)
+		}
+		if strings.HasSuffix(old, "\n") {
+			spans[i].end = lineStart(text, s.end)
+		}
+	}
+	return spans
+}
+
+func splitsWord(text string, i int) bool {
+	inWord := func(c byte) bool {
+		return c == '_' || c >= 0x80 || '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'z'
+	}
+	return i > 0 && i < len(text) && inWord(text[i-1]) && inWord(text[i])
+}
+
+// maxPlaces is how many matches are looked for when only one is wanted.
+const maxPlaces = 10
+
+func ambiguous(text string, spans []span, loose bool) error {
+	var lines []string
+	for _, s := range spans {
+		lines = append(lines, strconv.Itoa(lineAt(text, s.start)))
+	}
+	count, advice := strconv.Itoa(len(spans)), ", or set replace_all"
+	if len(spans) == maxPlaces {
+		count += " or more"
+	}
+	if loose {
+		advice = ", with their exact indentation"
+	}
+	return fmt.Errorf("old_text matches %s places (lines %s); quote more of the lines around the one you mean%s",
+		count, strings.Join(slices.Compact(lines), ", "), advice)
+}
+
+func lineAt(text string, offset int) int { return strings.Count(text[:offset], "\n") + 1 }
+
+func lineStart(text string, offset int) int { return strings.LastIndexByte(text[:offset], '\n') + 1 }
