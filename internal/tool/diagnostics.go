@@ -10,7 +10,7 @@ import (
 
 	"go.lsp.dev/protocol"
 
-	"github.com/agent-lsp/agent-lsp/internal/redact"
+	"github.com/agent-lsp/agent-lsp/internal/policy"
 	"github.com/agent-lsp/agent-lsp/internal/workspace"
 	"github.com/agent-lsp/agent-lsp/rpc"
 )
@@ -44,13 +44,13 @@ func (s *Set) prepareDiagnostics(_ context.Context, c *Caller, args diagnosticsA
 		} else if err != nil {
 			return Result{}, fmt.Errorf("%w; run the project's compiler or linter instead", err)
 		}
-		text := s.problems(found, p, protocol.DiagnosticSeverityHint, maxDiagnostics)
+		text := s.problems(c, found, p, protocol.DiagnosticSeverityHint, maxDiagnostics)
 		return Result{Text: cmp.Or(text, "The editor shows no problems. It may check only the files that it has open.")}, nil
 	}), nil
 }
 
 func (s *Set) problemsAfterEdit(ctx context.Context, c *Caller, p workspace.Path) string {
-	text := s.problems(s.ws.Glance(ctx, c.Editor, p), p, protocol.DiagnosticSeverityWarning, maxDiagnosticsAfterEdit)
+	text := s.problems(c, s.ws.Glance(ctx, c.Editor, p), p, protocol.DiagnosticSeverityWarning, maxDiagnosticsAfterEdit)
 	if text == "" {
 		return ""
 	}
@@ -63,9 +63,9 @@ type problem struct {
 }
 
 // problems lists the diagnostics at or below a path, gravest first.
-func (s *Set) problems(found []rpc.Diagnostic, within workspace.Path, mildest protocol.DiagnosticSeverity, limit int) string {
+func (s *Set) problems(c *Caller, found []rpc.Diagnostic, within workspace.Path, mildest protocol.DiagnosticSeverity, limit int) string {
 	var list []problem
-	paths := map[string]workspace.Path{}
+	paths, unreadable := map[string]workspace.Path{}, policy.Unreadable(c.Config)
 	for _, d := range found {
 		p, ok := paths[d.URI]
 		if !ok {
@@ -74,7 +74,7 @@ func (s *Set) problems(found []rpc.Diagnostic, within workspace.Path, mildest pr
 		}
 		_, below := relative(within, p)
 		d.Severity = min(max(d.Severity, int(protocol.DiagnosticSeverityError)), int(protocol.DiagnosticSeverityHint))
-		if d.Severity <= int(mildest) && (p == within || below && !redact.SecretFile(p.Rel)) {
+		if d.Severity <= int(mildest) && (p == within || below && !unreadable(p)) {
 			list = append(list, problem{d, p.Rel})
 		}
 	}

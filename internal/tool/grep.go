@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agent-lsp/agent-lsp/internal/redact"
+	"github.com/agent-lsp/agent-lsp/internal/policy"
 	"github.com/agent-lsp/agent-lsp/internal/tool/search"
 	"github.com/agent-lsp/agent-lsp/internal/workspace"
 )
@@ -79,6 +79,7 @@ func (s *Set) searched(ctx context.Context, c *Caller, g *grep, p workspace.Path
 		return []search.File{{Name: p.Rel, Data: file.Data}}, err
 	}
 	entries, unsaved, err := s.list(ctx, c, p, nil)
+	unreadable := policy.Unreadable(c.Config)
 	files := make([]search.File, 0, len(entries))
 	for _, entry := range entries {
 		file := search.File{Name: entry.Name, Abs: p.Abs + "/" + entry.Name}
@@ -87,7 +88,7 @@ func (s *Set) searched(ctx context.Context, c *Caller, g *grep, p workspace.Path
 		}
 		if entry.Link || !g.wants(entry.Name, file.Name) {
 			continue
-		} else if redact.SecretFile(file.Name) {
+		} else if unreadable(workspace.Path{Abs: file.Abs, Rel: file.Name, Inside: p.Inside}) {
 			g.secrets = append(g.secrets, showPath(file.Name))
 			continue
 		}
@@ -170,7 +171,7 @@ func (g *grep) report(files []search.File, found []search.Found) string {
 		}
 	}
 	text := cmp.Or(strings.TrimPrefix(out.String(), "--\n"), fmt.Sprintf("No matches in %s.\n", plural(len(files), "file")))
-	return strings.TrimSuffix(text+passedOver("they may hold secrets", g.secrets)+passedOver("they cannot be read", unread), "\n")
+	return strings.TrimSuffix(text+passedOver("they may hold secrets or a rule denies them", g.secrets)+passedOver("they cannot be read", unread), "\n")
 }
 
 func passedOver(why string, names []string) string {
