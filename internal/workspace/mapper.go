@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -117,4 +118,14 @@ func (m mapper) edits(before, after string) []protocol.TextEdit {
 // boundary reports whether a position can name an offset.
 func boundary(text string, i int) bool {
 	return i == 0 || i == len(text) || utf8.RuneStart(text[i]) && text[i-1:i+1] != "\r\n"
+}
+
+// Edited is what a client that counts UTF-16 units makes of text by applying an edit of the server's.
+func Edited(text string, change *protocol.TextDocumentEdit) string {
+	for _, element := range slices.Backward(change.Edits) {
+		if edit, ok := element.(*protocol.TextEdit); ok {
+			text = mapper{protocol.PositionEncodingKindUTF16}.apply(text, edit.Range, edit.NewText)
+		}
+	}
+	return text
 }
