@@ -1,0 +1,109 @@
+package model
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/anthropics/anthropic-sdk-go/v2"
+	"github.com/anthropics/anthropic-sdk-go/v2/packages/ssestream"
+
+	"github.com/agent-lsp/agent-lsp/internal/config"
+	"github.com/agent-lsp/agent-lsp/internal/harness/fakemodel"
+)
+
+var wires = []string{anthropicName, openAIName, compatibleName}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func openFake(tb testing.TB, provider string) (*fakemodel.Server, *Client) {
+	server := must(fakemodel.Start())
+	tb.Cleanup(server.Close)
+	return server, must(Open(tb.Context(), config.Default(server.Env(provider)), provider+"/scripted"))
+}
+
+var (
+	question = strings.Repeat("What does this do? ", 5)
+	answer   = strings.Repeat("It \"reads\" the file.\n", 20)
+)
+
+func thread(turns int) Request {
+	req := Request{System: strings.Repeat("Be careful.\n", 500), CacheKey: "thread"}
+	for i := range 15 {
+		req.Tools = append(req.Tools, Tool{fmt.Sprint("tool", i), strings.Repeat("Does a thing. ", 40), []byte(`{"type":"object"}`)})
+	}
+	for range turns {
+		req.Messages = append(req.Messages, &Message{Role: User, Text: question}, &Message{Role: Assistant, Text: answer})
+	}
+	req.Messages = append(req.Messages, &Message{Role: User, Text: question})
+	return req
+}
+
+// BenchmarkStream times Open and Stream over loopback, the server's share included.
+func BenchmarkStream(b *testing.B) {
+	for _, deltas := range []int{1, 20_000} {
+		for _, provider := range wires {
+			b.Run(fmt.Sprintf("deltas=%d/%s", deltas, provider), func(b *testing.B) {
+				server, c := openFake(b, provider)
+				server.SkipChecks()
+				req, reply := thread(0), fakemodel.Reply{Deltas: slices.Repeat([]string{"word "}, deltas)}
+				for b.Loop() {
+					server.Reset()
+					server.Script(reply)
+					if got := must(must(Open(b.Context(), c.cfg, c.id)).Stream(b.Context(), req, Observer{})); len(got.Text) != 5*deltas {
+						b.Fatalf("got %d bytes", len(got.Text))
+					}
+				}
+			})
+		}
+	}
+}
+
+// BenchmarkBody encodes a thread of 1,000 turns.
+func BenchmarkBody(b *testing.B) {
+	for _, provider := range wires {
+		_, c := openFake(b, provider)
+		b.Run("first/"+provider, func(b *testing.B) {
+			for b.Loop() {
+				c.wire.body(&exchange{Client: c, Request: thread(1000)})
+			}
+		})
+		b.Run("next/"+provider, func(b *testing.B) {
+			x := &exchange{Client: c, Request: thread(1000)}
+			for b.Loop() {
+				c.wire.body(x)
+			}
+		})
+	}
+}
+
+// BenchmarkTypedSDK is the same work through an SDK's own types, to compare with.
+func BenchmarkTypedSDK(b *testing.B) {
+	b.Run("body", func(b *testing.B) {
+		var params anthropic.MessageNewParams
+		must(0, json.Unmarshal([]byte(`{"messages":[{"role":"user","content":[{"type":"text","text":`+string(text(nil).quote(question))+`}]},`+
+			`{"role":"assistant","content":[{"type":"text","text":`+string(text(nil).quote(answer))+`}]}]}`), &params))
+		params.Messages = slices.Repeat(params.Messages, 1000)
+		for b.Loop() {
+			must(params.MarshalJSON())
+		}
+	})
+	b.Run("deltas=20000", func(b *testing.B) {
+		body := bytes.Repeat([]byte("event: content_block_delta\ndata: "+`{"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"word "}}`+"\n\n"), 20_000)
+		for b.Loop() {
+			events := ssestream.NewStream[anthropic.MessageStreamEventUnion](ssestream.NewDecoder(&http.Response{Body: io.NopCloser(bytes.NewReader(body))}), nil)
+			for events.Next() {
+			}
+		}
+	})
+}
