@@ -36,36 +36,48 @@ func (*Miss) Error() string { return "old_text is not in the file" }
 // span is a range of bytes.
 type span struct{ start, end int }
 
+var errNoChange = errors.New("new_text is the same as the text that it would replace, so there is nothing to change")
+
 // Apply makes an edit. Either line end matches the other. If that finds nothing,
 // one place that differs only in the space at the ends of its lines will do.
 func Apply(text string, e Edit) (Outcome, error) {
-	switch e.Old {
-	case "":
+	if e.Old == "" {
 		return Outcome{}, errors.New("old_text is empty; quote the text to replace, or use write_file to create a file")
-	case e.New:
-		return Outcome{}, errors.New("old_text and new_text are the same, so there is nothing to change")
 	}
-	spans, loose := findExact(text, e), false
-	var indent indentation
-	if len(spans) == 0 {
-		spans, loose = findLoose(text, e.Old), true
+	spans := findExact(text, e)
+	if len(spans) > 1 && !e.All {
+		return Outcome{}, ambiguous(text, spans, ", or set replace_all")
 	}
-	if len(spans) > 1 && (loose || !e.All) {
-		return Outcome{}, ambiguous(text, spans, loose)
+	if len(spans) > 0 {
+		return replace(text, e, spans, nil)
 	}
-	if len(spans) == 1 && loose {
-		var consistent bool
-		if indent, consistent = learnIndentation(e.Old, text[spans[0].start:spans[0].end]); !consistent {
-			spans = nil
+	if strings.HasSuffix(e.Old, "\n") && !strings.HasSuffix(text, "\n") {
+		// A page does not show that the last line has no end.
+		end := endAround(text, len(text))
+		outcome, err := Apply(text+end, e)
+		outcome.Text = strings.TrimSuffix(outcome.Text, end)
+		return outcome, err
+	}
+	if spans = findLoose(text, e.Old); len(spans) > 1 {
+		return Outcome{}, ambiguous(text, spans, ", with their exact indentation")
+	}
+	if len(spans) == 1 {
+		if indent, consistent := learnIndentation(e.Old, text, spans[0]); consistent {
+			return replace(text, e, spans, indent)
 		}
 	}
-	if len(spans) == 0 {
-		return Outcome{}, closest(text, e.Old)
-	}
+	return Outcome{}, closest(text, e.Old)
+}
+
+func replace(text string, e Edit, spans []span, indent *indentation) (Outcome, error) {
 	if len(text)+len(spans)*(len(e.New)-len(e.Old)) > workspace.MaxFileSize {
 		return Outcome{}, fmt.Errorf("the file would be %w", workspace.ErrTooLarge)
 	}
-	return Outcome{newSplice(e, indent).apply(text, spans), len(spans), lineAt(text, spans[0].start), loose}, nil
+	result := newSplice(e, indent).apply(text, spans)
+	if result == text {
+		return Outcome{}, errNoChange
+	}
+	return Outcome{result, len(spans), lineAt(text, spans[0].start), indent != nil}, nil
 }
 
 // findExact ignores the kind of line end, unless that alone tells two places apart.
@@ -73,6 +85,9 @@ func findExact(text string, e Edit) []span {
 	limit := maxPlaces
 	if e.All {
 		limit = -1
+	}
+	if !strings.Contains(text, "\r") {
+		return view{text: text}.find(workspace.WithLineEnd(e.Old, "\n"), limit, nil)
 	}
 	spans := newView(text, withoutReturn).find(workspace.WithLineEnd(e.Old, "\n"), limit, nil)
 	if len(spans) != 1 && (!e.All || len(spans) == 0) {
@@ -115,17 +130,14 @@ func splitsWord(text string, i int) bool {
 // maxPlaces is how many matches are looked for when only one is wanted.
 const maxPlaces = 10
 
-func ambiguous(text string, spans []span, loose bool) error {
+func ambiguous(text string, spans []span, advice string) error {
 	var lines []string
 	for _, s := range spans {
 		lines = append(lines, strconv.Itoa(lineAt(text, s.start)))
 	}
-	count, advice := strconv.Itoa(len(spans)), ", or set replace_all"
+	count := strconv.Itoa(len(spans))
 	if len(spans) == maxPlaces {
 		count += " or more"
-	}
-	if loose {
-		advice = ", with their exact indentation"
 	}
 	return fmt.Errorf("old_text matches %s places (lines %s); quote more of the lines around the one you mean%s",
 		count, strings.Join(slices.Compact(lines), ", "), advice)

@@ -19,7 +19,7 @@ type newLine struct {
 	from   int    // That line, or the nearest.
 }
 
-func newSplice(e Edit, indent indentation) splice {
+func newSplice(e Edit, indent *indentation) splice {
 	before := strings.Split(workspace.WithLineEnd(e.Old, "\n"), "\n")
 	after := strings.Split(workspace.WithLineEnd(e.New, "\n"), "\n")
 	s, at := splice{edit: e}, 0
@@ -31,7 +31,7 @@ func newSplice(e Edit, indent indentation) splice {
 	for _, d := range workspace.DiffLines(before, after) {
 		quote(d.Start)
 		for n := d.ReplStart; n < d.ReplEnd; n++ {
-			s.lines = append(s.lines, newLine{text: after[n], from: max(0, min(d.Start+n-d.ReplStart, d.End-1))})
+			s.lines = append(s.lines, newLine{from: max(0, min(d.Start+n-d.ReplStart, d.End-1))})
 		}
 		at = d.End
 	}
@@ -41,10 +41,10 @@ func newSplice(e Edit, indent indentation) splice {
 	for n := range s.lines {
 		line := &s.lines[n]
 		midLine := n == 0 && indentOf(e.Old) == ""
-		if line.quoted && indent != nil && (line.from == 0) != (n == 0) {
+		if indent != nil && (line.from == 0) != (n == 0) {
 			line.quoted = false
 		}
-		if line.text = after[n]; !midLine {
+		if line.text = after[n]; indent != nil && !midLine {
 			line.text = indent.apply(after[n], n == len(after)-1)
 		}
 	}
