@@ -5,20 +5,16 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/agent-lsp/agent-lsp/internal/cli"
 	"github.com/agent-lsp/agent-lsp/internal/daemon"
 )
 
 func main() {
-	if len(os.Args) == 4 && os.Args[1] == daemon.OwnerCommand {
-		exit(daemon.Own(os.Args[2], os.Args[3], os.Environ(), os.Stdout))
+	if len(os.Args) != 4 || os.Args[1] != daemon.OwnerCommand {
+		os.Exit(cli.Main())
 	}
-	exit(daemon.Relay(os.Stdin, os.Stdout, os.Environ()))
-}
-
-func exit(err error) {
-	if err != nil {
+	if err := daemon.Own(os.Args[2], os.Args[3], os.Environ(), os.Stdout); err != nil {
 		fmt.Fprintln(os.Stderr, "agent-lsp:", err)
 		os.Exit(1)
 	}
-	os.Exit(0)
 }
