@@ -156,7 +156,7 @@ func (w *walk) folder(path string, st stat, old entry, in scope) {
 	ignored := in.ignored || in.rules.Match(path, true)
 	switch {
 	case w.ctx.Err() != nil || w.trial && w.spent():
-	case w.isRebuildable(path, ignored, in.rules):
+	case Rebuildable(w.ws, path, ignored, in.rules):
 		w.leave(path, st, old, rebuildable, in)
 	case old.Kind != folder && w.entries.Load() < 0:
 		w.skip(path, st, old, crowded, in)
@@ -170,14 +170,16 @@ func (w *walk) folder(path string, st stat, old entry, in scope) {
 
 func (w *walk) spent() bool { return w.entries.Load() < 0 || w.bytes.Load() < 0 }
 
-func (w *walk) isRebuildable(path string, ignored bool, rules *workspace.Ignore) bool {
+// Rebuildable reports whether a folder is one that tools make again, and so is
+// never captured. rules are those of its parent.
+func Rebuildable(ws *workspace.Workspace, path string, ignored bool, rules *workspace.Ignore) bool {
 	switch _, base := split(path); base {
 	case "node_modules", "target", ".venv", "venv", "__pycache__", ".tox", ".mypy_cache", ".pytest_cache", ".ruff_cache",
 		".gradle", ".next", ".nuxt", ".svelte-kit", ".turbo", ".parcel-cache":
 		// Some of these bring a .gitignore that ignores all of them.
 		return ignored || rules.Match(path+"/.gitignore", false)
 	}
-	return ignored && lstat(w.abs(path+"/CACHEDIR.TAG")) != stat{}
+	return ignored && lstat(ws.At(path+"/CACHEDIR.TAG").Abs) != stat{}
 }
 
 // tryIgnored captures an ignored folder if it is within the budget. One that is

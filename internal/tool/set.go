@@ -5,13 +5,18 @@ package tool
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/rs/zerolog"
 
+	"github.com/agent-lsp/agent-lsp/internal/config"
 	"github.com/agent-lsp/agent-lsp/internal/model"
+	"github.com/agent-lsp/agent-lsp/internal/tool/mcp"
+	"github.com/agent-lsp/agent-lsp/internal/tool/proc"
+	"github.com/agent-lsp/agent-lsp/internal/tool/sandbox"
 	"github.com/agent-lsp/agent-lsp/internal/workspace"
 	"github.com/agent-lsp/agent-lsp/rpc"
 )
@@ -31,31 +36,46 @@ type Set struct {
 	ws       *workspace.Workspace
 	opts     Options
 	builtins func() []builtin
+
+	keeper  proc.Keeper
+	jobs    jobs
+	sandbox *sandbox.Sandbox
+	hub     *mcp.Hub
 }
 
 // builtins lists the built-in tools in the order in which the model sees them.
 func builtins() []builtin {
 	return slices.Concat(
 		fileTools(),
+		commandTools(),
 		threadTools(),
 	)
 }
 
 // New returns a workspace's tools.
 func New(ws *workspace.Workspace, opts Options) *Set {
-	return &Set{ws: ws, opts: opts, builtins: sync.OnceValue(builtins)}
+	s := &Set{ws: ws, opts: opts, builtins: sync.OnceValue(builtins)}
+	s.sandbox = &sandbox.Sandbox{Workspace: ws, Dir: filepath.Join(opts.DataDir, "sandbox"), Hidden: opts.Hidden, Uncaptured: opts.Uncaptured}
+	s.hub = mcp.NewHub(ws.Root(), &s.keeper, opts.Notify)
+	return s
 }
 
 // Close ends what the tools have started.
-func (s *Set) Close() {}
+func (s *Set) Close() {
+	var servers sync.WaitGroup
+	servers.Go(s.hub.Close)
+	s.StopJobs("")
+	servers.Wait()
+	s.keeper.Close()
+}
 
 // Specs describes the tools to the model, in a fixed order and alike in every mode.
-func (s *Set) Specs(_ *Caller) []model.Tool {
+func (s *Set) Specs(c *Caller) []model.Tool {
 	var specs []model.Tool
 	for _, b := range s.builtins() {
 		specs = append(specs, b.spec)
 	}
-	return specs
+	return append(specs, s.mcpSpecs(c.Config)...)
 }
 
 // Describe says what a call is, for people, however wrong the call may be.
@@ -64,6 +84,8 @@ func (s *Set) Describe(name, arguments string) rpc.ToolCall {
 	if b, ok := s.builtin(name); ok {
 		call.Kind = b.kind
 		call.Title, call.Path = b.describe(s, arguments)
+	} else if rest, ok := strings.CutPrefix(name, config.MCPPrefix); ok {
+		call.Title = strings.Replace(rest, "__", ": ", 1)
 	}
 	call.Title = oneLine(call.Title)
 	return call
@@ -73,7 +95,9 @@ func (s *Set) Describe(name, arguments string) rpc.ToolCall {
 func (s *Set) Prepare(ctx context.Context, c *Caller, name, arguments string) (*Action, error) {
 	b, ok := s.builtin(name)
 	if !ok {
-		return nil, s.unknown(c, name)
+		if b, ok = s.mcpTool(ctx, c.Config, name); !ok {
+			return nil, s.unknown(c, name)
+		}
 	}
 	action, err := b.prepare(s, ctx, c, arguments)
 	if err != nil {

@@ -1,0 +1,154 @@
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/agent-lsp/agent-lsp/checkpoint"
+	"github.com/agent-lsp/agent-lsp/internal/config"
+	"github.com/agent-lsp/agent-lsp/internal/policy"
+	"github.com/agent-lsp/agent-lsp/internal/workspace"
+)
+
+// Past maxMounts, setting up takes seconds.
+const maxMounts = 400
+
+// credentials are the places in a home folder that hold keys, sessions or typed secrets.
+const credentials = ".ssh .gnupg .aws .azure .kube .docker .oci .netrc .git-credentials .npmrc .pypirc .pgpass .my.cnf .vault-token .env " +
+	".password-store .terraform.d/credentials.tfrc.json .cargo/credentials .cargo/credentials.toml .gem/credentials .m2/settings.xml " +
+	".config/gh .config/glab-cli .config/hub .config/git/credentials .config/gcloud .config/op .config/rclone .config/sops .config/anthropic " +
+	".config/github-copilot .cache/huggingface/token .local/share/keyrings .claude .claude.json .codex .gemini " +
+	".mozilla .config/google-chrome .config/chromium .bash_history .zsh_history .local/share/fish/fish_history " +
+	".bashrc .bash_profile .profile .zshrc .zshenv .zprofile Library/Keychains Library/Cookies"
+
+// layout is what a confined command sees. Paths are real and absolute. All but
+// the workspace and the private temporary folder is read-only to begin with.
+type layout struct {
+	root     string
+	private  string
+	readOnly []string // In the workspace
+	hidden   []string
+}
+
+// survey looks at the workspace as it is now, since the last command may have changed it.
+func (s *Sandbox) survey(ctx context.Context, cfg *config.Config) (l layout, err error) {
+	defer func() { s.fits.Store(err == nil) }()
+	ws := s.Workspace
+	found := scan{ws: ws, unreadable: policy.Unreadable(cfg)}
+	if s.Uncaptured != nil {
+		if found.readOnly, err = s.Uncaptured(ctx); err != nil {
+			return l, err
+		}
+	}
+	if slices.Contains(found.readOnly, ws.Root()) {
+		return l, fmt.Errorf("a rewind cannot take back commands in %s; open a project's folder instead", ws.Root())
+	}
+	if err := found.folder(ctx, "", ws.Ignore()); err != nil {
+		return l, err
+	}
+	l.root = ws.Root()
+	l.hidden = outermost(slices.DeleteFunc(s.real(append(found.hidden, s.secrets(cfg)...)), func(p string) bool { return p == l.root }))
+	l.readOnly = outermost(slices.DeleteFunc(s.real(append(found.readOnly, policy.ConfigPaths(ws, cfg)...)), func(p string) bool {
+		return !below(p, l.root) || slices.ContainsFunc(l.hidden, func(h string) bool { return below(p, h) && below(h, l.root) })
+	}))
+	if n := len(l.readOnly) + len(l.hidden); n > maxMounts {
+		return l, fmt.Errorf("%d paths would have to be hidden or read-only (secret files, repositories, files too large to capture), "+
+			"and the limit is %d; move some out of the workspace", n, maxMounts)
+	}
+	return l, nil
+}
+
+func (s *Sandbox) secrets(cfg *config.Config) []string {
+	paths := slices.Concat(s.Hidden, []string{"/run/secrets", "/run/user", "/etc/shadow", "/etc/ssh", "/etc/ssl/private"})
+	if dir, err := config.DataDir(cfg.Env); err == nil {
+		paths = append(paths, dir)
+	}
+	if dir := config.UserDir(cfg.Env); dir != "" {
+		paths = append(paths, filepath.Join(dir, "config.toml"))
+	}
+	if home := cfg.Env.Home(); home != "" {
+		for name := range strings.FieldsSeq(credentials) {
+			paths = append(paths, filepath.Join(home, name))
+		}
+	}
+	for _, path := range cfg.Sandbox.Hide {
+		paths = append(paths, cfg.Env.ExpandHome(path))
+	}
+	return paths
+}
+
+// real follows links, which cannot be mounted on, and drops what does not exist.
+func (s *Sandbox) real(paths []string) (existing []string) {
+	for _, path := range paths {
+		if _, err := os.Stat(path); err == nil {
+			if p, err := s.Workspace.Resolve(path); err == nil {
+				existing = append(existing, p.Abs)
+			}
+		}
+	}
+	return existing
+}
+
+// outermost sorts paths, and drops those below another.
+func outermost(paths []string) (kept []string) {
+	slices.SortFunc(paths, workspace.ComparePaths)
+	for _, p := range paths {
+		if len(kept) == 0 || !below(p, kept[len(kept)-1]) {
+			kept = append(kept, p)
+		}
+	}
+	return kept
+}
+
+// below reports whether path is folder or lies in it.
+func below(path, folder string) bool {
+	return strings.HasPrefix(path+"/", strings.TrimSuffix(folder, "/")+"/")
+}
+
+// scan finds every .git and secret file. It leaves out rebuildable folders,
+// which are large and whose .pem files are public certificates.
+type scan struct {
+	ws               *workspace.Workspace
+	unreadable       func(workspace.Path) bool
+	readOnly, hidden []string
+	seen             int
+}
+
+func (s *scan) folder(ctx context.Context, dir string, ignore *workspace.Ignore) error {
+	entries, _ := os.ReadDir(s.ws.At(dir).Abs)
+	has := func(name string) bool {
+		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
+	}
+	if s.seen += len(entries); s.seen > workspace.MaxWalk {
+		return fmt.Errorf("the workspace holds over %d files, too many to search for secrets; open a smaller folder", workspace.MaxWalk)
+	} else if dir != "" {
+		ignore = ignore.EnterListed(dir, has(".gitignore"), has(".git"))
+	}
+	for _, entry := range entries {
+		p := s.ws.At(path.Join(dir, entry.Name()))
+		switch {
+		case entry.Name() == ".git":
+			s.readOnly = append(s.readOnly, p.Abs)
+		case !entry.IsDir():
+			if s.unreadable(p) && !(entry.Type() == fs.ModeSymlink && isFolder(p.Abs)) {
+				s.hidden = append(s.hidden, p.Abs)
+			}
+		case !checkpoint.Rebuildable(s.ws, p.Rel, ignore.Match(p.Rel, true), ignore):
+			if err := s.folder(ctx, p.Rel, ignore); err != nil {
+				return err
+			}
+		}
+	}
+	return ctx.Err()
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}

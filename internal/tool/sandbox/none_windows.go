@@ -1,0 +1,13 @@
+package sandbox
+
+import (
+	"errors"
+	"os/exec"
+)
+
+const (
+	programName = ""
+	remedy      = "there is no sandbox on Windows; use WSL to run commands unasked"
+)
+
+func wrap(string, layout, []string) (*exec.Cmd, string, error) { return nil, "", errors.New(remedy) }
