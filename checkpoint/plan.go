@@ -173,7 +173,8 @@ func (pl *planner) part(ctx context.Context, t trail, wanted map[string]bool) (*
 		return nil, err
 	}
 	chosen := r.hunks.only(func(id string) bool { return wanted[id] })
-	if len(chosen.ids) == 0 {
+	// A file that has no hunks to choose from, such as a binary one, is chosen by its path.
+	if len(chosen.ids) == 0 && (len(r.hunks.ids) > 0 || !slices.Contains(pl.Paths, wire(t.path))) {
 		return nil, nil
 	}
 	out, all := r.outcome, len(chosen.ids) == len(r.hunks.ids)

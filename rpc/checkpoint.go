@@ -224,7 +224,7 @@ type PlanParams struct {
 	Only bool `json:"only,omitzero"`
 	// Files or folders to keep to.
 	Paths []string `json:"paths,omitzero"`
-	// Ids from review/list with the same threadId, turnId and only.
+	// Ids from review/list with the same threadId, turnId and only. A file with no hunks goes along if paths names it.
 	Hunks []string `json:"hunks,omitzero"`
 }
 

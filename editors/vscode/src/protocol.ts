@@ -806,7 +806,7 @@ export interface PlanParams {
   only?: boolean;
   /** Files or folders to keep to. */
   paths?: string[];
-  /** Ids from review/list with the same threadId, turnId and only. */
+  /** Ids from review/list with the same threadId, turnId and only. A file with no hunks goes along if paths names it. */
   hunks?: string[];
 }
 
@@ -1037,6 +1037,8 @@ export interface Thread {
   /** For a sub-agent: the thread that started it, and the top of that tree. */
   parentId?: ThreadID;
   rootId?: ThreadID;
+  /** For a sub-agent: the parent's call that it works for, or last worked for. */
+  callId?: CallID;
   /** For a fork: its source. */
   forkedFrom?: ThreadID;
   /** Input that waits for the next step or turn, oldest first. */
