@@ -1,0 +1,30 @@
+# Shared by the scripts beside it. Leaves the extension's folder in $root.
+
+root=$(cd "$(dirname "$0")/.." && pwd)
+
+# Exits 77, which the Makefile reads as "skipped", unless the tool is there.
+need() {
+	command -v "$1" >/dev/null && return
+	echo "$1 is not installed: $2" >&2
+	exit 77
+}
+
+absolute() {
+	case $1 in
+	/*) echo "$1" ;;
+	*) echo "$PWD/$1" ;;
+	esac
+}
+
+install_packages() {
+	need npm "install Node.js 20.19 or later"
+	[ "$root/node_modules/.package-lock.json" -nt "$root/package-lock.json" ] ||
+		(cd "$root" && npm ci --ignore-scripts --loglevel=error)
+	PATH=$root/node_modules/.bin:$PATH
+}
+
+make_scratch() {
+	scratch=$(mktemp -d)
+	trap 'rm -rf "$scratch"' EXIT
+	trap 'exit 130' INT TERM
+}

@@ -1,0 +1,106 @@
+import * as vscode from 'vscode';
+import type * as rpc from '../protocol';
+import type { Chat } from './chat';
+import { openDiffs, sidesOf } from './content';
+import type { Folders, Place } from './folders';
+import { coalesce, registerCommands } from './ui';
+
+/** Some of the changes under review. With nothing named, all of them. */
+export type Selection = Pick<rpc.ReviewParams, 'paths' | 'hunks'>;
+
+/** The current thread's changes that the user has neither kept nor reverted. */
+export class Review {
+  private place?: Place;
+  private files = new Map<string, rpc.FileDiff>();
+
+  private readonly changed = new vscode.EventEmitter<void>();
+  readonly onDidChange = this.changed.event;
+
+  constructor(
+    context: vscode.ExtensionContext,
+    private readonly folders: Folders,
+    private readonly chat: Chat,
+  ) {
+    folders.onDidChange(() => {
+      if (folders.current?.threadId !== this.place?.threadId) this.set(folders.current, []);
+      this.refresh();
+    });
+    folders.onEvent(({ server, event: { method } }) => {
+      if (server === this.place?.server && (method === 'workspace/didEdit' || method === 'turn/completed'))
+        this.refresh();
+    });
+    const afterTyping = coalesce(250, () => Promise.resolve(this.refresh()));
+    context.subscriptions.push(
+      vscode.workspace.onDidChangeTextDocument(({ document }) => this.fileOf(document.uri) && afterTyping()),
+      // Another client may have kept changes, or another program edited the files.
+      vscode.window.onDidChangeWindowState(({ focused }) => focused && this.files.size > 0 && this.refresh()),
+    );
+    const only = (path?: string): Selection => (path ? { paths: [path] } : {});
+    chat.handle({
+      openReview: ({ path }) => this.open(path),
+      keep: ({ path }) => this.keep(only(path)),
+      revert: ({ path }) => this.revert(only(path)),
+    });
+    registerCommands(context, {
+      review: (path?: unknown) => this.open(typeof path === 'string' ? path : undefined),
+      keepAll: () => this.keep({}),
+      revertAll: () => this.revert({}),
+    });
+  }
+
+  fileOf(uri: vscode.Uri): rpc.FileDiff | undefined {
+    return uri.scheme === 'file' && this.place ? this.files.get(this.place.server.pathOf(uri)) : undefined;
+  }
+
+  async keep(selection: Selection): Promise<void> {
+    const { server, threadId } = this.require();
+    await server.call('review/keep', { threadId, ...selection });
+    this.refresh();
+  }
+
+  /** Reverts one file or hunk at once if it goes cleanly. Anything else gets a preview. */
+  async revert(selection: Selection): Promise<void> {
+    const { server, threadId } = this.require();
+    const params: rpc.PlanParams = { threadId, scope: 'files', ...this.unkept(selection) };
+    const plan = selection.paths && (await server.call('rewind/plan', params));
+    if (plan?.files.every(({ status }) => status === 'ok' || status === 'merged')) {
+      this.chat.post({ action: 'rewound', result: await server.call('rewind/apply', { planId: plan.planId }) });
+    } else {
+      await this.chat.ask({ action: 'preview', title: 'Revert changes', params });
+    }
+  }
+
+  /** Spells out a selection, since a rewind would otherwise reach the changes that were kept too. */
+  private unkept({ paths = [...this.files.keys()], hunks }: Selection): Selection {
+    return { paths, hunks: hunks ?? paths.flatMap((path) => this.files.get(path)?.hunks ?? []).map(({ id }) => id) };
+  }
+
+  private async open(path?: string): Promise<void> {
+    const { server } = this.require();
+    const files = [...this.files.values()].filter((file) => !path || file.path === path);
+    await openDiffs(
+      'Agent Changes',
+      // The right side is the file itself, so that it can be edited there.
+      files.map((file) => ({ ...sidesOf(server, file), after: file.after ? server.uriOf(file.path) : undefined })),
+    );
+  }
+
+  private require(): Place {
+    if (!this.place || this.files.size === 0) throw new Error('this thread has no changes to review');
+    return this.place;
+  }
+
+  private readonly refresh = coalesce(30, async () => {
+    const place = this.folders.current;
+    if (!place?.threadId || place.server.connection.phase !== 'ready') return;
+    const { files } = await place.server.call('review/list', { threadId: place.threadId });
+    if (place === this.folders.current) this.set(place, files);
+  });
+
+  private set(place: Place | undefined, files: rpc.FileDiff[]): void {
+    this.place = place;
+    this.files = new Map(files.map((file) => [file.path, file]));
+    this.chat.share({ review: files.map((file) => ({ ...file, diff: undefined, hunks: undefined })) });
+    this.changed.fire();
+  }
+}

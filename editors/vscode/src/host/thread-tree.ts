@@ -1,0 +1,172 @@
+import * as vscode from 'vscode';
+import type * as rpc from '../protocol';
+import { ago, count, titleOf } from '../wording';
+import type { Folders } from './folders';
+import type { Server } from './server';
+import { coalesce, registerCommands, setContext } from './ui';
+
+const pageSize = 50;
+
+/** A row. Commands on a thread receive its row, which is also its Place. */
+class Row extends vscode.TreeItem {
+  children?: () => Promise<Row[]>;
+
+  constructor(
+    label: string,
+    readonly server: Server,
+    readonly threadId = '',
+  ) {
+    super(label);
+  }
+}
+
+/** The threads of every folder, with forks under their source, and branches. */
+export class ThreadTree implements vscode.TreeDataProvider<Row> {
+  readonly view: vscode.TreeView<Row>;
+  private query = '';
+  private archived = false;
+  private pages = 1;
+
+  private readonly changed = new vscode.EventEmitter<undefined>();
+  readonly onDidChangeTreeData = this.changed.event;
+  private readonly refresh = coalesce(100, () => Promise.resolve(this.changed.fire(undefined)));
+
+  constructor(
+    context: vscode.ExtensionContext,
+    private readonly folders: Folders,
+  ) {
+    this.view = vscode.window.createTreeView('agentLsp.threads', { treeDataProvider: this });
+    context.subscriptions.push(this.view);
+    folders.onDidChange(this.refresh);
+    folders.onEvent(({ event: { method, params } }) => {
+      if (method === 'thread/deleted' || (method === 'thread/updated' && !params.thread.parentId)) this.refresh();
+    });
+    registerCommands(context, {
+      search: () => this.search(),
+      clearSearch: () => this.filter('', this.archived),
+      showArchived: () => this.filter(this.query, true),
+      showActive: () => this.filter(this.query, false),
+      loadMore: () => {
+        this.pages++;
+        this.refresh();
+      },
+    });
+  }
+
+  getTreeItem(row: Row): Row {
+    return row;
+  }
+
+  async getChildren(row?: Row): Promise<Row[]> {
+    if (row) return row.children?.() ?? [];
+    const [only, ...others] = this.folders.servers;
+    if (only && others.length === 0) return this.threadRows(only);
+    return this.folders.servers.map((server) =>
+      Object.assign(new Row(server.folder.name, server), {
+        id: server.id,
+        iconPath: new vscode.ThemeIcon('root-folder'),
+        collapsibleState: vscode.TreeItemCollapsibleState.Expanded,
+        children: () => this.threadRows(server),
+      }),
+    );
+  }
+
+  private async search(): Promise<void> {
+    await vscode.commands.executeCommand('agentLsp.threads.focus');
+    const before = this.query;
+    const query = await vscode.window.showInputBox({
+      title: 'Search threads',
+      placeHolder: 'Text in a title or a message',
+      value: before,
+      validateInput: (typed) => this.filter(typed.trim(), this.archived),
+    });
+    this.filter(query?.trim() ?? before, this.archived);
+  }
+
+  private filter(query: string, archived: boolean): undefined {
+    this.query = query;
+    this.archived = archived;
+    this.pages = 1;
+    this.view.description = [archived && 'Archived', query && `“${query}”`].filter(Boolean).join(' · ');
+    setContext('searching', query !== '');
+    setContext('archivedShown', archived);
+    this.refresh();
+  }
+
+  private async threadRows(server: Server): Promise<Row[]> {
+    if (server.connection.phase !== 'ready') return [];
+    const threads: rpc.Thread[] = [];
+    let cursor: string | undefined;
+    let unreadable = 0;
+    for (let n = 0; n < this.pages && (n === 0 || cursor); n++) {
+      const page = await server.call('thread/list', {
+        query: this.query,
+        archived: this.archived,
+        limit: pageSize,
+        cursor,
+      });
+      threads.push(...page.threads);
+      unreadable += page.unreadable ?? 0;
+      cursor = page.nextCursor;
+    }
+    const listed = new Set(threads.map(({ id }) => id));
+    const rows = threads
+      .filter(({ forkedFrom = '' }) => !listed.has(forkedFrom))
+      .map((thread) => this.threadRow(server, thread, threads));
+    if (unreadable)
+      rows.push(plainRow(server, `${count(unreadable, 'damaged thread')} left out`, 'warning', 'showLog'));
+    if (cursor) rows.push(plainRow(server, 'Load more', 'ellipsis', 'loadMore'));
+    return rows;
+  }
+
+  private threadRow(server: Server, thread: rpc.Thread, all: rpc.Thread[]): Row {
+    const row = new Row(titleOf(thread), server, thread.id);
+    const [icon, state] = stateOf(thread);
+    const shown = thread.id === this.folders.current?.threadId;
+    row.id = `${server.id} ${thread.id}`;
+    row.iconPath = icon;
+    row.description = [shown && 'open', state, ago(thread.updatedAt)].filter(Boolean).join(' · ');
+    row.tooltip = `${titleOf(thread)}\n${thread.model} · ${thread.mode} · ${new Date(thread.updatedAt).toLocaleString()}`;
+    row.contextValue = thread.archived ? 'thread.archived' : 'thread.active';
+    row.command = { title: 'Open', command: 'agentLsp.openThread', arguments: [row] };
+
+    const forks = all.filter(({ forkedFrom }) => forkedFrom === thread.id);
+    if (forks.length || thread.branch) {
+      const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
+      row.collapsibleState = forks.length ? Expanded : Collapsed;
+      row.children = async () => [
+        ...forks.map((fork) => this.threadRow(server, fork, all)),
+        ...(thread.branch ? await branchRows(server, thread.id) : []),
+      ];
+    }
+    return row;
+  }
+}
+
+function stateOf(thread: rpc.Thread): [icon: vscode.ThemeIcon, state?: string] {
+  const icon = (id: string, color?: string): vscode.ThemeIcon =>
+    new vscode.ThemeIcon(id, color ? new vscode.ThemeColor(color) : undefined);
+  if (thread.status === 'running') return [icon('loading~spin'), 'running'];
+  if (thread.status === 'waiting') return [icon('bell-dot', 'list.warningForeground'), 'waiting'];
+  if (thread.status === 'interrupted') return [icon('debug-pause'), 'interrupted'];
+  if (thread.unread) return [icon('circle-filled', 'textLink.foreground'), 'unread'];
+  return [icon(thread.forkedFrom ? 'repo-forked' : 'comment')];
+}
+
+async function branchRows(server: Server, threadId: string): Promise<Row[]> {
+  const { branches } = await server.call('thread/branches', { threadId });
+  return branches.map(({ title, current, leafId, updatedAt }) => {
+    const row = new Row(title || 'Start of the thread', server, threadId);
+    row.iconPath = new vscode.ThemeIcon('git-branch');
+    row.description = current ? 'current branch' : ago(updatedAt);
+    row.command = { title: 'Switch', command: 'agentLsp.openThread', arguments: [row, current ? undefined : leafId] };
+    return row;
+  });
+}
+
+function plainRow(server: Server, title: string, icon: string, command: string): Row {
+  return Object.assign(new Row(title, server), {
+    iconPath: new vscode.ThemeIcon(icon),
+    command: { title, command: `agentLsp.${command}` },
+  });
+}

@@ -1,0 +1,50 @@
+import type { JSX } from 'preact';
+import type * as rpc from '../protocol';
+import { call, tell } from './host';
+import { baseName, Icon, IconButton, useLoaded } from './widgets';
+
+export function labelOf({ type, path, startLine, endLine }: rpc.Part): string {
+  const name = path ? baseName(path) : 'Image';
+  if (type !== 'selection') return name;
+  return startLine === endLine ? `${name}:${startLine}` : `${name}:${startLine}-${endLine}`;
+}
+
+export function Picture({ part }: { part: rpc.Part }): JSX.Element {
+  const { hash, mimeType = 'image/png' } = part;
+  const stored = useLoaded(() => (hash && !part.data ? call('content/read', { hash }) : undefined), [hash]);
+  const data = part.data ?? stored?.data;
+  return data ? (
+    <img class="picture" alt="Attached image" src={`data:${mimeType};base64,${data}`} />
+  ) : (
+    <Icon name="file-media" />
+  );
+}
+
+export function Chip({ part, onRemove }: { part: rpc.Part; onRemove?: () => void }): JSX.Element {
+  const { type, path, startLine } = part;
+  return (
+    <span class="chip">
+      <button
+        type="button"
+        title={path}
+        disabled={!path}
+        onClick={() => path && tell('openFile', { path, line: startLine })}
+      >
+        {type === 'image' ? <Picture part={part} /> : <Icon name={type === 'selection' ? 'selection' : 'file'} />}
+        <span class="ellipsis">{labelOf(part)}</span>
+      </button>
+      {onRemove && <IconButton icon="close" label={`Remove ${labelOf(part)}`} onClick={onRemove} />}
+    </span>
+  );
+}
+
+/** Reads a pasted or dropped image. The server checks it. */
+export function readImage(file: File): Promise<rpc.Part> {
+  return new Promise((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () =>
+      resolve({ type: 'image', mimeType: file.type, data: (reader.result as string).split(',')[1] });
+    reader.onerror = () => reject(new Error(`${file.name} cannot be read: attach it again`));
+    reader.readAsDataURL(file);
+  });
+}

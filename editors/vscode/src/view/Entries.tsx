@@ -1,0 +1,136 @@
+import type { JSX } from 'preact';
+import { memo } from 'preact/compat';
+import type * as rpc from '../protocol';
+import { sentence } from '../wording';
+import type { Conversation } from './conversation';
+import { tokens } from './format';
+import { attempt, call } from './host';
+import { Markdown } from './Markdown';
+import { ToolCall } from './ToolCall';
+import { TurnEnd } from './TurnEnd';
+import { UserMessage } from './UserMessage';
+import { Button, Disclosure, Icon, useLoaded } from './widgets';
+
+/** The entries of a thread, or of a sub-agent inside it, and then what is streaming. */
+export function Entries({ of, nested = false }: { of: Conversation; nested?: boolean }): JSX.Element {
+  const entries = of.entries.value;
+  const results = new Map(entries.flatMap((entry) => (entry.result ? [[entry.result.callId, entry] as const] : [])));
+  const ends = entries.filter(({ end }) => end);
+  const turns = useLoaded(
+    () =>
+      nested || !ends.length
+        ? undefined
+        : call('checkpoint/list', { threadId: of.id, limit: Math.min(ends.length + 1, 1000) }),
+    [ends.length, ends.at(-1)?.id],
+  );
+  const fileCounts = new Map(turns?.checkpoints.map(({ turnId, files }) => [turnId, files]));
+  const last = entries.findLast(({ kind }) => kind !== 'settings' && kind !== 'note' && kind !== 'compaction');
+
+  const row = (entry: rpc.Entry): JSX.Element | null => {
+    // A reply has the key that it had while it streamed, and so keeps what was drawn.
+    if (entry.kind === 'assistant') return <Reply key={`after ${entry.parentId}`} of={of} entry={entry} />;
+    if (entry.kind === 'user') return <UserMessage key={entry.id} entry={entry} />;
+    if (entry.call) return <ToolCall key={entry.id} of={of} call={entry.call} outcome={results.get(entry.id)} />;
+    if (!entry.end) return <Remark key={entry.id} entry={entry} />;
+    if (nested) return null;
+    return (
+      <TurnEnd
+        key={entry.id}
+        threadId={of.id}
+        entry={entry}
+        files={fileCounts.get(entry.turnId) ?? 0}
+        last={entry === last}
+      />
+    );
+  };
+  return (
+    <>
+      {of.hasMore.value && (
+        <Button kind="quiet" icon="history" label="Show earlier messages" onClick={() => attempt(of.loadOlder())} />
+      )}
+      {[...entries.map(row), <Reply key={`after ${entries.at(-1)?.id}`} of={of} />]}
+    </>
+  );
+}
+
+/** The model's words: an entry's, or without one those that are streaming. */
+const Reply = memo(({ of, entry }: { of: Conversation; entry?: rpc.Entry }) => {
+  const text = entry ? entry.text : of.text.value;
+  const reasoning = entry ? entry.reasoning : of.reasoning.value;
+  if (!text && !reasoning) return null;
+  const thinking = !entry && !text;
+  return (
+    <article class="reply" aria-label="Agent" aria-busy={!entry}>
+      {reasoning && (
+        <Disclosure
+          class="step reasoning"
+          open={thinking}
+          summary={
+            <>
+              <Icon name="lightbulb" />
+              {thinking ? 'Thinking…' : 'Reasoning'}
+            </>
+          }
+        >
+          <Markdown text={reasoning} streaming={!entry} />
+        </Disclosure>
+      )}
+      {text && <Markdown text={text} streaming={!entry} />}
+    </article>
+  );
+});
+
+const Remark = memo(({ entry: { kind, text = '', compaction, settings, depth } }: { entry: rpc.Entry }) => {
+  if (compaction) {
+    const label = compaction.trigger === 'clear' ? 'Context cleared' : 'Context compacted';
+    return (
+      <Disclosure
+        class="step"
+        summary={
+          <>
+            <Icon name="fold" />
+            {`${label}: ${tokens(compaction.tokensBefore)} → ${tokens(compaction.tokensAfter)} tokens`}
+          </>
+        }
+      >
+        <Markdown text={text || 'There is no summary. The history is kept.'} />
+      </Disclosure>
+    );
+  }
+  if (kind === 'note') {
+    return (
+      <Disclosure
+        class="step"
+        summary={
+          <>
+            <Icon name="info" />
+            Note to the agent
+          </>
+        }
+      >
+        <p class="plain muted">{text}</p>
+      </Disclosure>
+    );
+  }
+  if (kind === 'warning')
+    return (
+      <p class="remark warning">
+        <Icon name="warning" />
+        {sentence(text)}
+      </p>
+    );
+  // The first settings of a thread change nothing that the user saw.
+  const changed = settings &&
+    !settings.tools &&
+    depth > 0 && [
+      settings.model,
+      settings.mode && `${settings.mode} mode`,
+      settings.effort && `${settings.effort} effort`,
+    ];
+  return changed && changed.some(Boolean) ? (
+    <p class="remark">
+      <Icon name="settings" />
+      Now: {changed.filter(Boolean).join(', ')}
+    </p>
+  ) : null;
+});
