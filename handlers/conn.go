@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	agent "github.com/agent-lsp/agent-lsp/handlers/standin"
+	"github.com/agent-lsp/agent-lsp/internal/agent"
 	"github.com/agent-lsp/agent-lsp/internal/config"
 	"github.com/agent-lsp/agent-lsp/internal/failpoint"
 	"github.com/agent-lsp/agent-lsp/internal/workspace"

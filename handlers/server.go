@@ -15,7 +15,7 @@ import (
 
 	"github.com/rs/zerolog"
 
-	agent "github.com/agent-lsp/agent-lsp/handlers/standin"
+	"github.com/agent-lsp/agent-lsp/internal/agent"
 	"github.com/agent-lsp/agent-lsp/internal/config"
 	"github.com/agent-lsp/agent-lsp/internal/workspace"
 	"github.com/agent-lsp/agent-lsp/rpc"

@@ -38,7 +38,9 @@ func NewBudget(info rpc.Model, system string, tools []model.Tool, maxMessages in
 func (b Budget) fixed() int { return b.System + b.Tools }
 
 // threshold is the size past which a request leaves too little room for its reply and the results that follow.
-func (b Budget) threshold() int { return b.Window - max(b.Window/8, min(b.MaxOutput, b.Window/5)) }
+func (b Budget) threshold() int {
+	return b.Window - max(b.Window/8, min(b.MaxOutput, 32_000, b.Window/5))
+}
 
 // room is what messages may take below the threshold.
 func (b Budget) room() int { return max(b.threshold()-b.fixed(), (b.Window-b.fixed())/2, 0) }

@@ -1,0 +1,193 @@
+package agent
+
+import (
+	"context"
+	"runtime/debug"
+	"slices"
+
+	"github.com/rs/zerolog"
+
+	"github.com/agent-lsp/agent-lsp/internal/agent/window"
+	"github.com/agent-lsp/agent-lsp/internal/config"
+	"github.com/agent-lsp/agent-lsp/internal/model"
+	"github.com/agent-lsp/agent-lsp/internal/thread"
+	"github.com/agent-lsp/agent-lsp/rpc"
+)
+
+// run is what an active turn has in this process. It sleeps and wakes only
+// under its tree's lock, so a wake-up is never missed and at most one goroutine
+// works on a thread.
+type run struct {
+	*Agent
+	id     rpc.ThreadID
+	turn   rpc.TurnID
+	client Client
+	ctx    context.Context
+	cancel context.CancelFunc
+	stream *stream
+	asleep chan struct{} // Closed when the goroutine has stopped; nil while there is none.
+
+	// The goroutine's own.
+	cfg    *config.Config
+	window *window.Window
+	model  *model.Client
+	system string
+	races  int // How often the next edit has lost to another writer.
+	// noSummary says that a summary failed in this turn, and warned that the user knows of damaged entries.
+	noSummary, warned bool
+}
+
+// wake has a thread's turn go on once the transition has committed, if it can.
+// A turn that this process has not run yet takes c as its client.
+func (a *Agent) wake(t *thread.Thread, c Client) {
+	t.Tx.Then(func() {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		r := a.runs[t.ID]
+		if r != nil && (t.Turn == nil || t.Turn.ID != r.turn) {
+			r.cancel()
+			delete(a.runs, t.ID)
+			r = nil
+		}
+		if t.Turn == nil || a.closing {
+			return
+		}
+		if r == nil {
+			r = &run{Agent: a, id: t.ID, turn: t.Turn.ID, client: c, stream: newStream(a.opts.Notify, t.ID, t.Turn.ID)}
+			r.ctx, r.cancel = context.WithCancel(context.Background())
+			a.runs[t.ID] = r
+		}
+		if r.asleep == nil && t.Turn.Ready() {
+			r.asleep = make(chan struct{})
+			a.active++
+			a.turns.Go(r.loop)
+		}
+	})
+}
+
+// wakeParent follows the end of a sub-agent's turn.
+func (a *Agent) wakeParent(t *thread.Thread, c Client) error {
+	if t.Parent == "" {
+		return nil
+	}
+	parent, err := t.Tx.Thread(t.Parent)
+	if err != nil {
+		return err
+	}
+	if parent.Began() {
+		a.markTurn(parent)
+	}
+	a.wake(parent, c)
+	return nil
+}
+
+// next returns the state to take a step from. When there is none to take, the
+// run is asleep, and its goroutine must touch nothing more.
+func (r *run) next() (next *thread.State, ok bool) {
+	err := r.journal.View(r.id, func(s *thread.State) error {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		next, ok = s, s.Turn != nil && s.Turn.ID == r.turn && s.Turn.Ready() && r.ctx.Err() == nil && !r.closing
+		if !ok {
+			r.sleep()
+		}
+		return nil
+	})
+	if err != nil {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.sleep()
+	}
+	return next, ok
+}
+
+func (r *run) sleep() {
+	close(r.asleep)
+	r.asleep = nil
+	r.active--
+}
+
+func (a *Agent) running(id rpc.ThreadID) *run {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.runs[id]
+}
+
+// stop cancels the turns of a thread and its sub-agents, with the jobs that
+// they started, or with all of their jobs. It ends the turns only once nothing
+// of theirs runs, so that nothing is written after a client hears of the end.
+func (a *Agent) stop(id rpc.ThreadID, c Client, allJobs bool) error {
+	var stopped []string
+	for {
+		var awake []chan struct{}
+		var jobs []string
+		err := a.journal.Update(id, func(t *thread.Thread) error {
+			working, err := t.Working()
+			if err != nil {
+				return err
+			}
+			for _, member := range working {
+				awake = append(awake, a.interrupt(member.ID)...)
+				for _, job := range member.Jobs {
+					ours := allJobs || member != t || t.Turn != nil && job.Turn == t.Turn.ID
+					if ours && !slices.Contains(stopped, job.ID) {
+						jobs = append(jobs, job.ID)
+					}
+				}
+			}
+			if len(awake) > 0 || len(jobs) > 0 {
+				return nil
+			}
+			return a.endCancelled(t, working, c)
+		})
+		if err != nil || len(awake) == 0 && len(jobs) == 0 {
+			return err
+		}
+		for _, job := range jobs {
+			_ = a.tools.StopJob(job) // It fails only for a job that is gone.
+		}
+		for _, asleep := range awake {
+			<-asleep
+		}
+		stopped = append(stopped, jobs...)
+	}
+}
+
+// interrupt cancels a thread's run, and returns what to wait for.
+func (a *Agent) interrupt(id rpc.ThreadID) []chan struct{} {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	r := a.runs[id]
+	if r == nil {
+		return nil
+	}
+	if r.cancel(); r.asleep == nil {
+		return nil
+	}
+	return []chan struct{}{r.asleep}
+}
+
+func (a *Agent) endCancelled(t *thread.Thread, working []*thread.Thread, c Client) error {
+	hadTurn := t.Turn != nil
+	if err := t.Cancel(); err != nil {
+		return err
+	}
+	for _, member := range working {
+		a.wake(member, c) // Drops its run.
+	}
+	if !hadTurn {
+		return nil
+	}
+	return a.wakeParent(t, c)
+}
+
+// guarded turns a panic into the error of the work that caused it.
+func guarded(log zerolog.Logger, work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			log.Error().Bytes("stack", debug.Stack()).Msg("panic")
+			err = rpc.Errorf(rpc.CodeInternal, "a fault in agent-lsp (%v); its log has the detail", cause)
+		}
+	}()
+	return work()
+}
