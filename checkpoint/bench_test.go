@@ -82,7 +82,7 @@ func (x *bench) command(b *testing.B, files int) rpc.TurnID {
 	x.run(op, func() {
 		for i := range files {
 			f := must(os.OpenFile(x.abs(fmt.Sprint("src/fmt/bench", i)), os.O_CREATE|os.O_WRONLY, 0o644))
-			must(f.WriteString(strings.Repeat(fmt.Sprintln(turn, i), 400)))
+			must(f.WriteString(fmt.Sprintln(turn, i) + strings.Repeat("a line that stays\n", 400)))
 			check(f.Close())
 		}
 		check(op.End(b.Context()))

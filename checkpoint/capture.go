@@ -100,7 +100,7 @@ func (l *Log) read(bulk *kv.Bulk, f *finding, began position) error {
 	// Content that was written again is stored again, which repairs a damaged
 	// copy. A second look at a racy entry is not worth that.
 	var known kv.Hash
-	if f.was.size == f.stat.size && f.was.ctime == f.stat.ctime {
+	if f.again {
 		known = f.Hash
 	}
 	f.racy = isRacy(f.stat, began)

@@ -79,7 +79,7 @@ func (l *Log) Collect(ctx context.Context, limits config.Checkpoints, roots Root
 }
 
 // horizon returns the newest change to drop, or 0. The quota counts content that
-// only history holds, and never takes from the last turn that changed a file.
+// only history holds, and for a day spares the last turn that changed a file.
 func (l *Log) horizon(ctx context.Context, tooOld position, quota int64) (horizon position, err error) {
 	counted := map[kv.Hash]bool{{}: true}
 	if err := scanIndex(l.db, func(_ string, e entry) { counted[e.Hash] = true }); err != nil {
@@ -87,6 +87,7 @@ func (l *Log) horizon(ctx context.Context, tooOld position, quota int64) (horizo
 	}
 	var used int64
 	var lastTurn position
+	yesterday := positionAt(time.Now().Add(-day))
 	err = l.db.Scan(kv.Prefix(logKeys).Backward(), func(key, path []byte) error {
 		var c change
 		seq := positionOf(key)
@@ -103,7 +104,7 @@ func (l *Log) horizon(ctx context.Context, tooOld position, quota int64) (horizo
 			m, _ := l.findMark(string(c.Author.Turn)) // Without one, only this change is spared.
 			lastTurn = cmp.Or(m.At, seq)
 		}
-		if seq < tooOld || quota > 0 && used > quota && seq < lastTurn {
+		if seq < tooOld || quota > 0 && used > quota && seq < max(lastTurn, yesterday) {
 			horizon = seq
 			return kv.Stop
 		}

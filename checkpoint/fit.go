@@ -89,7 +89,7 @@ func (p *plan) chosen(force map[string]bool) (steps []*planned) {
 		path := s.path()
 		take := s.automatic() || force[wire(path)] || units[s.unit]
 		if s.implied {
-			take = (needed[path] || s.automatic()) && (s.To.Kind == folder || !occupied[path])
+			take = needed[path] && (s.To.Kind == folder || !occupied[path])
 		}
 		if take = take && s.possible(); take {
 			steps = append(steps, s)

@@ -14,6 +14,7 @@ import (
 
 const (
 	openPlans = 32
+	openSteps = 50_000 // Fewer plans stay open when they are large.
 	maxNotes  = 100
 )
 
@@ -74,7 +75,11 @@ type plans struct {
 func (ps *plans) add(p *plan) {
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
-	ps.open = append(slices.Delete(ps.open, 0, max(len(ps.open)+1-openPlans, 0)), p)
+	first, steps := len(ps.open), len(p.steps)
+	for ; first > 0 && len(ps.open)-first < openPlans-1 && steps < openSteps; first-- {
+		steps += len(ps.open[first-1].steps)
+	}
+	ps.open = append(slices.Delete(ps.open, 0, first), p)
 }
 
 func (ps *plans) all() []*plan {

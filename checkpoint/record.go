@@ -45,9 +45,8 @@ func (t *tx) gitNow() gitState {
 // log appends c, which gives a path's states and how they changed, as who's.
 func (t *tx) log(who *blame, c change) {
 	c.seq, c.Head = t.clock.next(), t.gitNow().at
-	c.By, c.Author, c.Doubt, c.Since = who.By, who.Author, who.Doubt, who.Since
+	c.By, c.Author, c.Doubt, c.Moved, c.Since = who.By, who.Author, who.Doubt, who.Moved, who.Since
 	for _, w := range who.tell {
-		c.Moved = c.Moved || t.gitNow().movedSince(w.git)
 		w.saw(c)
 	}
 	t.b.SetJSON(c.seq.under(pathKeys(c.path)), c)

@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -63,12 +64,7 @@ func (l *Log) restore(ctx context.Context, ed *workspace.Editor, steps []step) [
 	each(results, func(r *result) bool { return r.From.Kind == folder }, l.openFolder)
 	each(deepFirst, func(r *result) bool { return r.swaps() || r.To.Kind == absent && inTheWay(string(r.Path), wanted) }, l.remove)
 	each(results, func(r *result) bool { return r.To.Kind == folder }, l.makeFolder)
-	inParallel(results, func(r *result) {
-		if r.err == nil && r.To.hasContent() {
-			r.err = l.put(ctx, ed, r)
-			failpoint.Hit("checkpoint.restoredFile")
-		}
-	})
+	l.putAll(ctx, ed, results)
 	each(deepFirst, func(r *result) bool { return r.To.Kind == absent && r.reached.Kind != absent }, l.remove)
 	for _, r := range deepFirst {
 		l.closeFolder(r)
@@ -157,6 +153,21 @@ func (l *Log) inRealFolder(r *result) error {
 		return fmt.Errorf("%s is not a folder", wire(dir))
 	}
 	return nil
+}
+
+func (l *Log) putAll(ctx context.Context, ed *workspace.Editor, results []*result) {
+	var linked sync.Mutex // Two paths may be one file.
+	inParallel(results, func(r *result) {
+		if r.err != nil || !r.To.hasContent() {
+			return
+		}
+		if r.InPlace && lstat(l.abs(string(r.Path))).linked {
+			linked.Lock()
+			defer linked.Unlock()
+		}
+		r.err = l.put(ctx, ed, r)
+		failpoint.Hit("checkpoint.restoredFile")
+	})
 }
 
 // put restores a file or a link.

@@ -63,7 +63,7 @@ func (l *Log) choose(ctx context.Context, sel Selection, q query) (*selected, er
 	if q.until != "" {
 		end, err = l.findMark(q.until)
 	}
-	if err == nil && (sel.Checkpoint != "" || l.inDoubt()) {
+	if err == nil && (sel.Checkpoint != "" || l.anyWindow(func(w *window) bool { return w.job || w.lost })) {
 		err = l.catchUp(ctx)
 	}
 	if err != nil {

@@ -35,6 +35,7 @@ type finding struct {
 	path string
 	entry
 	was    stat
+	again  bool // The index's entry was racy, so the content is probably the same.
 	silent bool // It is entering capture, which is no change.
 }
 
@@ -133,7 +134,7 @@ func (w *walk) visit(path string, st stat, old entry, in scope) {
 			_ = descend()
 		}
 	case !old.matches(st):
-		w.emit(finding{path, entry{state: w.expect(st, old), stat: st}, old.stat, in.silent})
+		w.emit(finding{path, entry{state: w.expect(st, old), stat: st}, old.stat, old.racy, in.silent})
 	}
 }
 
@@ -223,7 +224,8 @@ func (w *walk) enter(path string, st stat, old entry, in scope) {
 	abs := w.abs(path)
 	w.watch.add(abs, path)
 	items, err := list(abs)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	// A folder that went while it was being listed is empty until the next capture.
+	if err != nil && !errors.Is(err, fs.ErrNotExist) && lstat(abs).mode.IsDir() {
 		w.skip(path, st, old, unreadable, in)
 		return
 	}

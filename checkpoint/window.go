@@ -52,6 +52,7 @@ func (t *tx) blame(windows []*window) *blame {
 		if turn := string(w.author.Turn); !slices.Contains(who.groups, turn) {
 			who.groups = append(who.groups, turn)
 		}
+		who.Moved = who.Moved || t.gitNow().movedSince(w.git)
 		if w.lost {
 			who.Doubt = "it changed during or after a command whose end was not seen"
 		}
@@ -68,7 +69,7 @@ func (t *tx) closeWindows(ending []*window) {
 		t.b.Delete(w.from.under(intentKeys))
 		t.windows = slices.DeleteFunc(t.windows, func(open *window) bool { return open == w })
 		if t.watching.relied {
-			t.watching.unaudited = append(t.watching.unaudited, &window{author: w.author, from: w.from, to: w.to, job: w.job, lost: w.lost})
+			t.watching.unaudited = append(t.watching.unaudited, &window{author: w.author, from: w.from, to: w.to, git: w.git, job: w.job, lost: w.lost})
 		}
 	}
 }
@@ -156,7 +157,7 @@ func (l *Log) Background(a Author) (ended func()) {
 
 // saved takes a save that an editor reports while a command runs for the user's.
 func (l *Log) saved(p workspace.Path) {
-	if !p.Inside || !l.inDoubt() || l.load() != nil {
+	if !p.Inside || !l.anyWindow(func(*window) bool { return true }) || l.load() != nil {
 		return
 	}
 	l.logError(l.update(func(t *tx) {
@@ -171,11 +172,10 @@ func (l *Log) saved(p workspace.Path) {
 	}))
 }
 
-// inDoubt reports whether changes that are not yet captured may be a command's.
-func (l *Log) inDoubt() bool {
+func (l *Log) anyWindow(is func(*window) bool) bool {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
-	return len(l.windows) > 0
+	return slices.ContainsFunc(l.windows, is)
 }
 
 func (l *Log) logError(err error) {
