@@ -3,6 +3,7 @@
 package guide
 
 import (
+	"errors"
 	"fmt"
 	"path"
 	"path/filepath"
@@ -75,7 +76,8 @@ func (s source) first(stems ...string) (Document, bool) {
 	return Document{}, false
 }
 
-// read reports false for a file that is missing, unreadable, blank, binary or off limits.
+// read reports false for a file that is missing, blank or off limits. One that
+// cannot be read says so in place of its text, so that the model can tell the user.
 func (s source) read(name string) (Document, bool) {
 	p := s.ws.At(filepath.Join(s.dir, name))
 	if !workspace.Exists(p.Abs) {
@@ -85,9 +87,15 @@ func (s source) read(name string) (Document, bool) {
 	if err != nil || s.project && !open(p) {
 		return Document{}, false
 	}
-	file, _ := workspace.ReadDisk(p)
-	text, _ := workspace.Decode(file.Data)
-	text = strings.TrimSpace(strings.ReplaceAll(workspace.WithLineEnd(text, "\n"), "\r", "\n"))
+	file, err := workspace.ReadDisk(p)
+	text, isText := workspace.Decode(file.Data)
+	if !isText {
+		err = fmt.Errorf("%s holds NUL bytes, and should be saved as UTF-8", p.Rel)
+	}
+	if err != nil && !errors.Is(err, workspace.ErrNotRegular) {
+		text = fmt.Sprintf("[Tell the user that this could not be read: %v.]", err)
+	}
+	text = strings.TrimSpace(workspace.WithLineEnd(text, "\n"))
 	doc := Document{Path: p, Text: strings.ToValidUTF8(text, "\uFFFD"), Hash: kv.Sum(file.Data)}
 	return doc.Cut(maxText), text != ""
 }

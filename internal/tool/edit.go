@@ -121,5 +121,8 @@ func explain(miss *patch.Miss, text string, e replacement) error {
 		return fmt.Errorf("%w%s, nor anything like it; read the file again", miss, hint)
 	}
 	lines, _ := numbered(text, miss.Line, min(miss.Lines+1, maxClosestLines), MaxText/4)
+	if strings.Contains(lines, "\u00a0") != strings.Contains(e.Old, "\u00a0") {
+		hint += " (one of the two has no-break spaces, U+00A0)"
+	}
 	return fmt.Errorf("%w%s; the closest text is:\n%s", miss, hint, valid(lines))
 }

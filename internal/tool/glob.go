@@ -17,6 +17,7 @@ import (
 
 const (
 	maxPattern   = 4096
+	maxBraces    = 6 // Each multiplies the work.
 	maxGlobFiles = 500
 )
 
@@ -49,8 +50,8 @@ func (s *Set) prepareGlob(_ context.Context, c *Caller, args globArgs) (*Action,
 }
 
 func checkGlob(pattern string) error {
-	if pattern == "" || len(pattern) > maxPattern || !doublestar.ValidatePattern(pattern) {
-		return fmt.Errorf("%.200q is not a glob; use *, **, ?, [a-z] and {a,b}, in at most %d bytes", pattern, maxPattern)
+	if pattern == "" || len(pattern) > maxPattern || strings.Count(pattern, "{") > maxBraces || !doublestar.ValidatePattern(pattern) {
+		return fmt.Errorf("%.200q is not a glob; use *, **, ?, [a-z] and up to %d of {a,b}, in at most %d bytes", pattern, maxBraces, maxPattern)
 	}
 	return nil
 }

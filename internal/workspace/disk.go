@@ -128,7 +128,7 @@ func replace(p Path, original *os.File, old File, data []byte) (mode fs.FileMode
 	if err = errors.Join(err, temp.Sync(), temp.Close()); err != nil {
 		return 0, err
 	}
-	failpoint.Hit("workspace-before-rename")
+	failpoint.Hit("workspace.beforeRename")
 	// Checked last, to leave the least time for another writer.
 	if err = holds(p, old); err != nil {
 		return 0, err

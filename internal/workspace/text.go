@@ -16,7 +16,8 @@ const (
 
 // Decode returns a file's text without its byte order mark. Only such a mark
 // selects an encoding. Bytes that are not UTF-8 stay as they are, so that they
-// can be written back; replace them before the text leaves the process.
+// can be written back; replace them before the text leaves the process. Lines
+// that all end in a bare "\r" end in "\n".
 func Decode(data []byte) (text string, isText bool) {
 	plain, isText := DecodeBytes(data)
 	return string(plain), isText
@@ -24,19 +25,33 @@ func Decode(data []byte) (text string, isText bool) {
 
 // DecodeBytes is Decode without a copy: the result may share data's memory.
 func DecodeBytes(data []byte) (text []byte, isText bool) {
-	if wide(data) == nil {
-		text = bytes.TrimPrefix(data, []byte(bom))
-	} else {
-		text, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	}
+	text = unmarked(data)
 	if bytes.IndexByte(text[:min(len(text), sniffSize)], 0) >= 0 {
 		return nil, false
+	}
+	if returnsOnly(text) {
+		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 	}
 	return text, true
 }
 
+func unmarked(data []byte) []byte {
+	if wide(data) == nil {
+		return bytes.TrimPrefix(data, []byte(bom))
+	}
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return text
+}
+
+func returnsOnly(text []byte) bool {
+	return bytes.IndexByte(text, '\n') < 0 && bytes.IndexByte(text, '\r') >= 0 && bytes.IndexByte(text, 0) < 0
+}
+
 // Encode is the inverse of Decode: it gives text the encoding and byte order mark of like.
 func Encode(text string, like []byte) []byte {
+	if returnsOnly(unmarked(like)) {
+		text = WithLineEnd(text, "\r")
+	}
 	if encoder := wide(like); encoder != nil {
 		data, _, _ := transform.Bytes(encoder, []byte(strings.TrimPrefix(text, bom)))
 		return data
@@ -64,8 +79,8 @@ func unicodeText(data []byte) (string, bool) {
 	return text, isText && utf8.ValidString(text)
 }
 
-// LineEnd returns the line end that all of text's lines have: "\n", "\r\n", or ""
-// if there are none or both.
+// LineEnd returns the line end that all of text's lines have, or "" if there are
+// none or several.
 func LineEnd(text string) string {
 	lf, crlf := strings.Count(text, "\n"), strings.Count(text, "\r\n")
 	switch {
@@ -73,6 +88,8 @@ func LineEnd(text string) string {
 		return "\n"
 	case lf > 0 && crlf == lf:
 		return "\r\n"
+	case lf == 0 && strings.Contains(text, "\r"):
+		return "\r"
 	}
 	return ""
 }

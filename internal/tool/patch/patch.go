@@ -70,6 +70,9 @@ func Apply(text string, e Edit) (Outcome, error) {
 }
 
 func replace(text string, e Edit, spans []span, indent *indentation) (Outcome, error) {
+	if len(spans) > maxReplacements {
+		return Outcome{}, errors.New("old_text matches over a million places; replace it with a command")
+	}
 	if len(text)+len(spans)*(len(e.New)-len(e.Old)) > workspace.MaxFileSize {
 		return Outcome{}, fmt.Errorf("the file would be %w", workspace.ErrTooLarge)
 	}
@@ -82,16 +85,12 @@ func replace(text string, e Edit, spans []span, indent *indentation) (Outcome, e
 
 // findExact ignores the kind of line end, unless that alone tells two places apart.
 func findExact(text string, e Edit) []span {
-	limit := maxPlaces
-	if e.All {
-		limit = -1
-	}
 	if !strings.Contains(text, "\r") {
-		return view{text: text}.find(workspace.WithLineEnd(e.Old, "\n"), limit, nil)
+		return view{text: text}.find(workspace.WithLineEnd(e.Old, "\n"), e.All, nil)
 	}
-	spans := newView(text, withoutReturn).find(workspace.WithLineEnd(e.Old, "\n"), limit, nil)
+	spans := newView(text, withoutReturn).find(workspace.WithLineEnd(e.Old, "\n"), e.All, nil)
 	if len(spans) != 1 && (!e.All || len(spans) == 0) {
-		if same := (view{text: text}).find(e.Old, limit, nil); len(same) == 1 || len(spans) == 0 {
+		if same := (view{text: text}).find(e.Old, e.All, nil); len(same) == 1 || len(spans) == 0 {
 			return same
 		}
 	}
@@ -105,7 +104,7 @@ func findLoose(text, old string) []span {
 		return nil
 	}
 	v, indented := newView(text, withoutSpace), indentOf(old) != "" && quote[0] != '\n'
-	spans := v.find(quote, maxPlaces, func(s span) bool {
+	spans := v.find(quote, false, func(s span) bool {
 		atLineStart := s.start == 0 || v.text[s.start-1] == '\n'
 		return (atLineStart || !indented) && !splitsWord(v.text, s.start) && !splitsWord(v.text, s.end)
 	})
@@ -127,8 +126,10 @@ func splitsWord(text string, i int) bool {
 	return i > 0 && i < len(text) && inWord(text[i-1]) && inWord(text[i])
 }
 
-// maxPlaces is how many matches are looked for when only one is wanted.
-const maxPlaces = 10
+const (
+	maxPlaces       = 10 // How many matches are looked for when only one is wanted.
+	maxReplacements = 1_000_000
+)
 
 func ambiguous(text string, spans []span, advice string) error {
 	var lines []string

@@ -70,6 +70,8 @@ func TestDoubtfulEditsAreRefused(t *testing.T) {
 		{"only space", "a b\n", Edit{Old: "\t", New: "z"}, "not in the file"},
 		{"an edit that changes nothing", "\tx\n", Edit{Old: "  x", New: "\tx"}, "nothing to change"},
 		{"empty", "a", Edit{New: "z"}, "empty"},
+		{"too many", strings.Repeat("a", 1<<20), Edit{Old: "a", New: "b", All: true}, "a million"},
+		{"a text that repeats itself", strings.Repeat("a", 1<<22), Edit{Old: " " + strings.Repeat("a", 1<<21), New: "b"}, "not in the file"},
 		{"too large", strings.Repeat("a", 1<<16), Edit{Old: "a", New: strings.Repeat("b", 1<<16), All: true}, "64 MiB"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

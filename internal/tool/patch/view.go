@@ -59,10 +59,16 @@ func (v view) original(offset int) int {
 }
 
 // find returns the places in the original where quote stands in the view and
-// accept, if given, agrees. With a limit they may overlap, since each is then a
-// place that could be meant. With a limit of -1 they are all that can be replaced together.
-func (v view) find(quote string, limit int, accept func(span) bool) []span {
+// accept, if given, agrees. If not all are wanted they may overlap, since each is
+// then a place that could be meant.
+func (v view) find(quote string, all bool, accept func(span) bool) []span {
 	var spans []span
+	limit := maxPlaces
+	if all {
+		limit = maxReplacements + 1
+	}
+	// Only a text that repeats itself turns down so many, and it would take quadratic time.
+	patience := 16 * len(v.text)
 	for from := 0; len(spans) != limit; {
 		i := strings.Index(v.text[from:], quote)
 		if i < 0 {
@@ -71,8 +77,10 @@ func (v view) find(quote string, limit int, accept func(span) bool) []span {
 		s := span{from + i, from + i + len(quote)}
 		if accept == nil || accept(s) {
 			spans = append(spans, span{v.original(s.start), v.original(s.end)})
+		} else if patience -= len(quote); patience < 0 {
+			return nil
 		}
-		if from = s.start + 1; limit < 0 {
+		if from = s.start + 1; all {
 			from = s.end
 		}
 	}

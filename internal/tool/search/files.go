@@ -3,6 +3,7 @@ package search
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"runtime"
 	"slices"
@@ -45,12 +46,8 @@ func Files(ctx context.Context, files []File, limit int, find func(name string, 
 				if i >= int64(len(files)) {
 					return
 				}
-				data, err := r.read(files[i])
-				if text, isText := workspace.DecodeBytes(data); isText && err == nil {
-					found[i].Matches = find(files[i].Name, text)
-					total.Add(int64(len(found[i].Matches)))
-				}
-				found[i].Err = err
+				found[i] = r.search(files[i], find)
+				total.Add(int64(len(found[i].Matches)))
 			}
 		})
 	}
@@ -60,6 +57,19 @@ func Files(ctx context.Context, files []File, limit int, find func(name string, 
 
 // reader reads one file after another into the same memory.
 type reader struct{ buf []byte }
+
+func (r *reader) search(file File, find func(string, []byte) []string) (found Found) {
+	defer func() { // No caller's recover reaches this goroutine.
+		if p := recover(); p != nil {
+			found.Err = fmt.Errorf("internal error: %v", p)
+		}
+	}()
+	data, err := r.read(file)
+	if text, isText := workspace.DecodeBytes(data); isText && err == nil {
+		found.Matches = find(file.Name, text)
+	}
+	return Found{found.Matches, err}
+}
 
 // read returns only the start of a binary file.
 func (r *reader) read(file File) ([]byte, error) {
