@@ -31,6 +31,9 @@ echo $((unit + count + shipping))
 echo "FAIL: 4 at 250 with shipping should be 1500, not $got"
 exit 1
 `
+	// The server runs commands in bash. The demo's are POSIX, so this stands in where there is none.
+	demoBash = "#!/bin/sh\nfor command; do :; done\nexec /bin/sh -c \"$command\"\n"
+
 	demoNotes   = "Free shipping over 5000?\n"
 	demoPrompt  = "Make check.sh pass, then tidy up."
 	demoComment = "# Prints a total in cents."
@@ -80,7 +83,7 @@ func (a *app) demo(ctx context.Context) (err error) {
 
 	a.note = a.out // The whole demo is its result.
 	a.dir, a.env = filepath.Join(temp, "shop"), append(demoEnv(a.env, temp), model.Env("anthropic")...)
-	for name, text := range map[string]string{"price.sh": demoPrice, "check.sh": demoCheck, "notes/ideas.txt": demoNotes} {
+	for name, text := range map[string]string{"price.sh": demoPrice, "check.sh": demoCheck, "notes/ideas.txt": demoNotes, "../bin/bash": demoBash} {
 		if err := a.writeDemoFile(name, text); err != nil {
 			return err
 		}
@@ -104,7 +107,8 @@ func (a *app) demo(ctx context.Context) (err error) {
 // demoEnv keeps only what finds and starts programs, and puts everything of the user's in temp.
 func demoEnv(user config.Env, temp string) config.Env {
 	env := config.Env{"HOME=" + temp, "USERPROFILE=" + temp, "AGENT_LSP_HOME=" + filepath.Join(temp, "data")}
-	for _, name := range []string{"PATH", "PATHEXT", "SystemRoot", "TMPDIR", "TEMP"} {
+	env = append(env, "PATH="+user.Get("PATH")+string(os.PathListSeparator)+filepath.Join(temp, "bin"))
+	for _, name := range []string{"PATHEXT", "SystemRoot", "TMPDIR", "TEMP"} {
 		if value, ok := user.Lookup(name); ok {
 			env = append(env, name+"="+value)
 		}
@@ -116,7 +120,7 @@ func (a *app) writeDemoFile(name, text string) error {
 	if err := os.MkdirAll(filepath.Dir(a.abs(name)), 0o700); err != nil {
 		return err
 	}
-	return os.WriteFile(a.abs(name), []byte(text), 0o600)
+	return os.WriteFile(a.abs(name), []byte(text), 0o700)
 }
 
 func (a *app) perform(ctx context.Context, c *client.Conn) error {

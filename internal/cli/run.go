@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -86,7 +87,9 @@ func (a *app) run(ctx context.Context, flags runFlags, args []string) error {
 	if err == nil {
 		err = f.follow(ctx)
 	}
-	if err != nil {
+	if errors.Is(err, client.ErrLost) {
+		return fmt.Errorf("%w with agent-lsp run --thread %s", err, thread.ID)
+	} else if err != nil {
 		return err
 	}
 	return f.conclude()
