@@ -65,7 +65,7 @@ func (r *run) shrink(q *query, trigger rpc.CompactionTrigger) error {
 		r.logged("summarise", err)
 	}
 	if cut.Folds() && r.noSummary {
-		if trigger == rpc.CompactAuto && cut.TokensBefore < q.budget.Window*95/100 {
+		if trigger == rpc.CompactAuto && q.budget.Fits(cut.TokensBefore) {
 			return nil
 		}
 		summary = cut.Digest()

@@ -15,6 +15,7 @@ import (
 type Record struct {
 	rpc.Entry
 	// Prompt is what the model reads of input, where commands or attachments make it differ from Text.
+	// On a compaction it is the running turn's request, if that was folded.
 	Prompt string `json:"prompt,omitzero"`
 	// Seen holds the files that this entry shows the model, by path.
 	Seen map[string]kv.Hash `json:"seen,omitzero"`

@@ -48,9 +48,12 @@ func (w *Window) project(r *thread.Record) {
 
 // resume starts the context from a compaction entry.
 func (w *Window) resume(r *thread.Record) {
-	w.compaction, w.summary = *r.Compaction, r.Text
+	w.compaction, w.summary, w.prompt = *r.Compaction, r.Text, r.Prompt
 	if r.Text != "" {
 		w.note(0, "The start of this conversation was replaced by this summary, and search_history finds its details.\n\n"+r.Text)
+	}
+	if r.Prompt != "" {
+		w.note(0, "The request that was being worked on at that point, in the user's words:\n\n"+r.Prompt)
 	}
 	w.tellMode(&thread.Record{Entry: rpc.Entry{Settings: r.Settings}})
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/agent-lsp/agent-lsp/internal/model"
 	"github.com/agent-lsp/agent-lsp/internal/thread"
+	"github.com/agent-lsp/agent-lsp/internal/tool"
 	"github.com/agent-lsp/agent-lsp/rpc"
 )
 
@@ -85,12 +86,15 @@ func (w *Window) foldBefore(cut *Cut, keep int) {
 		cut.mode = w.items[keep].mode
 	}
 	start := w.lastPrompt()
-	if cut.Trigger == rpc.CompactManual || start < 0 || start >= keep {
+	if cut.Trigger == rpc.CompactManual || cut.Trigger == rpc.CompactClear || start >= keep {
+		return
+	} else if start < 0 {
+		cut.prompt = w.prompt
 		return
 	}
 	for _, it := range w.items[start:keep] {
 		if it.seq == w.items[start].seq {
-			cut.prompt = it.Text // Notes come before the user's own words.
+			cut.prompt = tool.Shorten(it.Text, cut.summaryTokens*BytesPerToken/2) // Notes come before the user's own words.
 		}
 	}
 }
@@ -162,6 +166,7 @@ func (c Cut) Entry(summary string) *thread.Record {
 	case !c.Folds():
 		summary = c.summary
 	}
-	c.TokensAfter += len(summary) / BytesPerToken
-	return &thread.Record{Entry: rpc.Entry{Kind: rpc.KindCompaction, Text: summary, Compaction: &c.Compaction, Settings: &rpc.Settings{Mode: c.mode}}}
+	c.TokensAfter += (len(summary) + len(c.prompt)) / BytesPerToken
+	entry := rpc.Entry{Kind: rpc.KindCompaction, Text: summary, Compaction: &c.Compaction, Settings: &rpc.Settings{Mode: c.mode}}
+	return &thread.Record{Entry: entry, Prompt: c.prompt}
 }

@@ -42,6 +42,9 @@ func (b Budget) threshold() int {
 	return b.Window - max(b.Window/8, min(b.MaxOutput, 32_000, b.Window/5))
 }
 
+// Fits reports whether a request of this size, though past the threshold, still leaves room for a reply.
+func (b Budget) Fits(tokens int) bool { return tokens+min(b.MaxOutput, b.Window/10) < b.Window*97/100 }
+
 // room is what messages may take below the threshold.
 func (b Budget) room() int { return max(b.threshold()-b.fixed(), (b.Window-b.fixed())/2, 0) }
 

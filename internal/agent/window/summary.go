@@ -34,7 +34,7 @@ func (c Cut) Summarise(ctx context.Context, client *model.Client) (summary strin
 		}
 		summary = tool.Shorten(summary, c.summaryTokens*BytesPerToken)
 	}
-	return c.withPrompt(summary), usage, nil
+	return summary, usage, nil
 }
 
 // Digest stands in for a summary when the model cannot write one: the old
@@ -47,14 +47,7 @@ func (c Cut) Digest() string {
 			b.WriteString(transcribe(it.Message, 300, 120))
 		}
 	}
-	return c.withPrompt(tool.Shorten(strings.TrimSpace(b.String()), c.summaryTokens*BytesPerToken))
-}
-
-func (c Cut) withPrompt(summary string) string {
-	if c.prompt == "" {
-		return summary
-	}
-	return summary + "\n\nThe request that you are working on:\n\n" + tool.Shorten(c.prompt, c.summaryTokens*BytesPerToken/2)
+	return tool.Shorten(strings.TrimSpace(b.String()), c.summaryTokens*BytesPerToken)
 }
 
 func (c Cut) pieces() (pieces []string) {

@@ -24,6 +24,7 @@ type Window struct {
 
 	compaction rpc.Compaction
 	summary    string
+	prompt     string // The request that was being worked on when its message was folded.
 	items      []item
 	seen       map[string]kv.Hash
 	wireIDs    map[string]bool
