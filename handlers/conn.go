@@ -25,6 +25,7 @@ type conn struct {
 	mux    rpc.Mux
 	env    config.Env
 	lanes  lanes
+	plain  *plain
 	phase  atomic.Int32
 
 	// Set by initialize, and fixed once the phase has moved on.
@@ -43,6 +44,8 @@ func newConn(s *Server, transport io.ReadWriteCloser, env config.Env) *conn {
 	c.routeLifecycle()
 	c.routeDocuments()
 	c.routeAgent()
+	c.plain = &plain{conn: c, agent: s.agent}
+	c.plain.route()
 	rpc.MCPSet.HandleInOrder(&c.mux, c.setMCP)
 	return c
 }
@@ -50,6 +53,7 @@ func newConn(s *Server, transport io.ReadWriteCloser, env config.Env) *conn {
 // wait returns when the connection has ended.
 func (c *conn) wait() error {
 	lost := c.rpc.Wait()
+	c.plain.work.Wait()
 	if c.editor != nil {
 		c.editor.Detach()
 	}

@@ -54,7 +54,7 @@ func (c *conn) initialize(_ context.Context, params rpc.InitializeParams, _ func
 	c.phase.Store(initialized)
 
 	experimental, err := json.Marshal(map[string]rpc.ServerCapabilities{"agent": {Version: rpc.Version}})
-	return protocol.InitializeResult{
+	result := protocol.InitializeResult{
 		ServerInfo: protocol.ServerInfo{Name: "agent-lsp", Version: protocol.NewOptional(c.server.version)},
 		Capabilities: protocol.ServerCapabilities{
 			PositionEncoding: encoding,
@@ -63,7 +63,11 @@ func (c *conn) initialize(_ context.Context, params rpc.InitializeParams, _ func
 			},
 			Experimental: experimental,
 		},
-	}, err
+	}
+	if c.caps.Experimental.Agent == nil {
+		announcePlain(&result.Capabilities)
+	}
+	return result, err
 }
 
 // negotiate picks the encoding that the client prefers.

@@ -30,6 +30,7 @@ type Server struct {
 	workspace *workspace.Workspace
 	log       zerolog.Logger
 	version   string
+	dataDir   string
 
 	progressID atomic.Int64
 	closing    atomic.Bool
@@ -41,7 +42,7 @@ type Server struct {
 
 // Open opens the agent, with its notifications and progress going to the clients.
 func Open(opts agent.Options) (_ *Server, err error) {
-	s := &Server{workspace: opts.Workspace, log: opts.Log, version: opts.Version, conns: map[*conn]bool{}}
+	s := &Server{workspace: opts.Workspace, log: opts.Log, version: opts.Version, dataDir: opts.DataDir, conns: map[*conn]bool{}}
 	opts.Notify, opts.Progress = s.broadcast, s.progress
 	s.agent, err = agent.Open(opts)
 	return s, err
@@ -113,7 +114,11 @@ func (s *Server) broadcast(method string, params any) {
 	defer s.mu.Unlock()
 	for c := range s.conns {
 		switch {
-		case !c.in(running) || c.caps.Experimental.Agent == nil:
+		case !c.in(running):
+		case c.caps.Experimental.Agent == nil:
+			if method != string(rpc.TurnDelta) {
+				c.plain.wakeFollowers()
+			}
 		case err != nil:
 			go c.rpc.Hangup() // It must not carry on as if it had missed nothing.
 		default:

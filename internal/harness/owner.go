@@ -124,9 +124,6 @@ func (p *Project) finish() {
 
 func (p *Project) checkStore() {
 	result, err := Try(p.Editor(), rpc.StoreCheck, rpc.Empty{})
-	if err != nil && strings.Contains(err.Error(), "there is no request") {
-		return
-	}
 	if err != nil || len(result.Problems) > 0 {
 		p.T.Errorf("store/check: %q %v", result.Problems, err)
 	}
