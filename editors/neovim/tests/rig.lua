@@ -48,6 +48,7 @@ function Rig:start(opts)
   local load = { '--cmd', ('lua vim.opt.runtimepath:prepend(%q)'):format(Rig.repository) }
   local command = vim.list_extend({ vim.v.progpath, '--clean', '-n', '--embed', '--headless' }, opts.args or load)
   self.channel = vim.fn.jobstart(command, { rpc = true, cwd = self.root, env = self.env, clear_env = true })
+  self:expect('vim.v.vim_did_enter', 1)
   self:lua('vim.o.columns, vim.o.lines = 160, 50')
   self:lua(USER)
   if opts.open then

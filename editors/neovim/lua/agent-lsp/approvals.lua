@@ -5,17 +5,14 @@ local task = require('agent-lsp.task')
 local viewer = require('agent-lsp.ui.viewer')
 local window = require('agent-lsp.ui.window')
 
-local api = vim.api
-
 local M = {}
 
 ---The question that the chat's thread waits on.
 ---@param project agent.Project
 ---@return agent.Approval?
 function M.question(project)
-  return vim.iter(project.approvals):find(function(approval)
-    return approval.kind == 'question' and approval.threadId == project.thread_id
-  end)
+  local first = project:waiting()[1]
+  return first and first.kind == 'question' and first or nil
 end
 
 ---@param project agent.Project
@@ -26,52 +23,34 @@ function M.resolve(project, approval, decision)
   project:call('approval/resolve', vim.tbl_extend('error', decision, ids))
 end
 
----@param page agent.Page
----@return agent.Block[]
-local function approval_blocks(page)
-  return vim.tbl_filter(function(block)
-    return block.data.approval ~= nil
-  end, page.blocks)
-end
-
 ---Goes to a waiting approval: one of this thread, or else another thread's.
 ---@param project agent.Project
 function M.reveal(project)
-  project.approvals = project:list('approval/list', {}, 'approvals')
-  local panel, page = project.panel, project.panel.transcript.page
-  task.need(project.approvals[1], 'nothing waits for approval')
+  if not project.client.lsp then
+    project.approvals = project:list('approval/list', {}, 'approvals')
+  end
+  local panel, first = project.panel, task.need(project.approvals[1], 'nothing waits for approval')
+  if not project:waiting()[1] then
+    project:show(first.threadId)
+  end
   panel:focus('chat')
-  panel:draw()
-  local block = approval_blocks(page)[1]
-  if not block then
-    return project:show(project.approvals[1].threadId)
-  end
   panel.transcript:scroll_down(panel.wins.chat)
-  if #approval_blocks(page) > 1 or vim.fn.line('w0') > select(2, page:find(block)) + 2 then
-    api.nvim_win_set_cursor(0, { select(2, page:find(block)) + 2, 0 })
-  end
 end
 
----The approval under the cursor, or else the first that is on the screen.
----With none there, shows one and stops the task.
+---The approval on the screen. With none there, shows one and stops the task.
 ---@param project agent.Project
 ---@return agent.Approval
 local function visible(project)
   local panel, page = project.panel, project.panel.transcript.page
-  local pointed = page:at_cursor()
-  if pointed and pointed.data.approval then
-    return pointed.data.approval
+  local block = panel:is_open()
+    and vim.iter(page.blocks):rfind(function(each)
+      return each.data.approval ~= nil
+    end)
+  if not block or select(2, page:find(block)) + 2 > vim.fn.line('w$', panel.wins.chat) then
+    M.reveal(project)
+    task.stop()
   end
-  for _, block in ipairs(panel:is_open() and approval_blocks(page) or {}) do
-    local row, win = select(2, page:find(block)), panel.wins.chat
-    if row + 2 <= vim.fn.line('w$', win) and row + 2 >= vim.fn.line('w0', win) then
-      return block.data.approval
-    elseif #approval_blocks(page) == 1 and vim.fn.line('w$', win) >= row + #block.lines then
-      return block.data.approval
-    end
-  end
-  M.reveal(project)
-  return task.need(nil)
+  return assert(block).data.approval
 end
 
 ---@param approval agent.Approval

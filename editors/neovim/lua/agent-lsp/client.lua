@@ -2,7 +2,6 @@
 local config = require('agent-lsp.config')
 local diagnostics = require('agent-lsp.diagnostics')
 local editor = require('agent-lsp.editor')
-local task = require('agent-lsp.task')
 
 ---So many exits in a row, each within a few seconds of its start, end the restarts.
 local MAX_CRASHES, STABLE_MS = 5, 5000
@@ -94,7 +93,6 @@ function Client:give_up(problem)
   self.problem, self.starting, self.crashes = problem, false, 0
   local calls = self.calls
   self.calls = {}
-  task.complain(problem)
   self.listener:on_disconnect()
   for _, call in ipairs(calls) do
     call.done({})
@@ -178,11 +176,19 @@ function Client:start()
   if self.lsp or self.starting then
     return
   end
-  local missing = Client.missing()
-  if missing then
-    return self:give_up(missing)
-  end
   self.starting, self.problem = true, nil
+  local problem = Client.missing() or self:connect()
+  if problem then
+    -- Later, so that all requests of one action fail together.
+    vim.schedule(function()
+      self:give_up(problem)
+    end)
+  end
+end
+
+---@private
+---@return string? problem
+function Client:connect()
   local id = vim.lsp.start({
     name = 'agent-lsp',
     root_dir = self.root,
@@ -207,7 +213,7 @@ function Client:start()
     end,
   })
   if not id then
-    self:give_up(('cannot start %s in %s; see :checkhealth agent-lsp'):format(config.values.cmd[1], self.root))
+    return ('cannot start %s in %s; see :checkhealth agent-lsp'):format(config.values.cmd[1], self.root)
   end
 end
 

@@ -135,6 +135,14 @@ function Project:thread()
   return self.threads[self.thread_id]
 end
 
+---The pending approvals of the chat's thread.
+---@return agent.Approval[]
+function Project:waiting()
+  return vim.tbl_filter(function(approval)
+    return self.thread_id ~= nil and (approval.threadId == self.thread_id or approval.agentId == self.thread_id)
+  end, self.approvals)
+end
+
 ---The chat's thread, for an action that needs one.
 ---@return string
 function Project:need_thread()
@@ -228,6 +236,9 @@ function Project:on_connect()
 end
 
 function Project:on_disconnect()
+  if self.client.problem and not self.panel:is_open() then
+    task.complain(self.client.problem)
+  end
   self:changed()
 end
 

@@ -41,7 +41,7 @@ end
 function Preview:file_block(file)
   local status, chosen = STATUSES[file.status], self:chosen(file)
   local chunks = {
-    { status.fixed and '- ' or chosen and '☑ ' or '☐ ', chosen and 'AgentOk' or 'AgentMuted' },
+    { status.fixed and '- ' or chosen and '● ' or '○ ', chosen and 'AgentOk' or 'AgentMuted' },
     { file.action == 'delete' and 'delete  ' or 'restore ', 'AgentMuted' },
     { file.path, 'AgentTool', literal = true },
     { '  ' .. (status.label or 'ok') .. (status.force and chosen and ', forced' or ''), status.group },
@@ -154,7 +154,7 @@ end
 
 function Preview:toggle()
   local file, block = self:pointed()
-  task.need(not STATUSES[file.status].fixed, file.path .. ': ' .. STATUSES[file.status].label)
+  task.need(not STATUSES[file.status].fixed, 'a rewind cannot change ' .. file.path)
   self.flipped[file.path] = not self.flipped[file.path]
   local _, row = self.sheet.page:find(block)
   self.sheet.page:replace(block, { self:file_block(file) })

@@ -92,7 +92,7 @@ end
 function M.select(prompt, items, format)
   return M.need(M.await(function(resume)
     vim.ui.select(items, {
-      prompt = text.line(prompt, 200),
+      prompt = text.line(prompt, 200) .. (vim.endswith(prompt, '?') and '' or ':'),
       kind = 'agent-lsp',
       format_item = function(item)
         return text.line((format or tostring)(item))

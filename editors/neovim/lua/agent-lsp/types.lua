@@ -42,9 +42,8 @@
 
 ---@class agent.ToolCall
 ---@field id string
----@field arguments string
+---@field name string
 ---@field title string
----@field kind string
 ---@field path? string
 
 ---@class agent.ToolResult
@@ -94,6 +93,7 @@
 ---@field agentTitle? string
 ---@field callId string
 ---@field kind 'tool'|'question'|'plan'
+---@field tool string
 ---@field title string
 ---@field why? string
 ---@field detail? string

@@ -62,7 +62,8 @@ end
 ---@param view agent.CallView
 ---@return agent.Block
 function M.call(view)
-  local title = { view.entry.call.title, 'AgentTool', literal = true }
+  local call = assert(view.entry.call)
+  local title = { (call.name == 'shell' and '$ ' or '') .. call.title, 'AgentTool', literal = true }
   local block = Block.new({ call = view, turn = view.entry.turnId })
   if not view.tight then
     block:gap()

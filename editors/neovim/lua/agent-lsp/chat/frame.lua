@@ -7,15 +7,9 @@ local text = require('agent-lsp.text')
 local M = {}
 
 local TODOS = {
-  pending = { '☐', 'AgentMuted' },
+  pending = { '○', 'AgentMuted' },
   in_progress = { '◐', 'AgentBusy' },
   completed = { '✓', 'AgentOk' },
-}
-
-local RISKS = {
-  low = { 'changes nothing', 'AgentOk' },
-  medium = { 'a rewind takes it back', 'AgentWarning' },
-  high = { 'a rewind may not take it back', 'AgentError' },
 }
 
 ---@return agent.Block
@@ -46,8 +40,8 @@ end
 ---@param block agent.Block
 ---@param approval agent.Approval
 local function describe_call(block, approval)
-  local risk, group = unpack(RISKS[approval.risk] or RISKS.high)
-  local title = { { '? ', group }, { approval.title, 'AgentTitle', literal = true } }
+  local heading = approval.tool == 'shell' and 'Run this command?' or approval.title
+  local title = { { '? ', 'AgentWarning' }, { heading, 'AgentTitle', literal = true } }
   if approval.diff then
     local lines, added, removed = Block.hunks(approval.diff)
     block:line(vim.list_extend(title, { added, removed })):code(lines, { language = 'diff' })
@@ -57,7 +51,12 @@ local function describe_call(block, approval)
   if approval.detail then
     block:code(vim.split(approval.detail, '\n', { plain = true }), { whole = true })
   end
-  block:line({ { '  ' }, { text.join({ approval.why or false, risk }), 'AgentMuted', literal = true } })
+  if approval.why then
+    block:notice(' ', approval.why, 'AgentMuted')
+  end
+  if approval.risk == 'high' then
+    block:notice(' ', 'a rewind may not take this back', 'AgentError')
+  end
 end
 
 ---@param approval agent.Approval
@@ -154,10 +153,11 @@ function M.bottom(project, transcript)
       table.insert(blocks, Block.new():keys({ { ':Agent resume', 'continue' }, { ':Agent retry', 'start over' } }))
     end
   end
-  for _, approval in ipairs(project.approvals) do
-    if approval.threadId == project.thread_id or (thread and approval.agentId == thread.id) then
-      table.insert(blocks, approval_block(approval))
-    end
+  -- One at a time, so that it is plain which one a key decides.
+  local waiting = project:waiting()
+  table.insert(blocks, waiting[1] and approval_block(waiting[1]))
+  if waiting[2] then
+    table.insert(blocks, Block.new():notice(' ', #waiting - 1 .. ' more after this', 'AgentMuted'))
   end
   table.insert(blocks, Block.new():gap())
   return blocks

@@ -62,7 +62,9 @@ function Panel:create()
       end
     end)
   end
-  for _, buf in pairs(bufs) do
+  for name, buf in pairs(bufs) do
+    name = 'agent://' .. name
+    api.nvim_buf_set_name(buf, vim.fn.bufexists(name) == 0 and name or name .. '/' .. buf)
     vim.b[buf].agent_lsp_root = { root = project.root }
     api.nvim_create_autocmd('BufUnload', {
       group = group,
@@ -105,6 +107,9 @@ function Panel:open()
   local prompt = api.nvim_open_win(self.prompt.buf, false, { split = 'below', win = chat })
   window.dress(prompt, { winfixheight = true, winfixwidth = true })
   vim.wo[chat].winfixwidth = true
+  if vim.o.laststatus ~= 3 then
+    vim.wo[chat][0].statusline = "%#WinSeparator#%{repeat('─', winwidth(0))}"
+  end
   self.wins = { chat = chat, prompt = prompt }
   self:draw()
   self.transcript:scroll_down(chat)

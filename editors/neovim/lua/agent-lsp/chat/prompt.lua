@@ -8,6 +8,9 @@ local window = require('agent-lsp.ui.window')
 local api = vim.api
 local namespace = api.nvim_create_namespace('agent-lsp.prompt')
 
+local REDRAW_ON =
+  { 'TextChanged', 'TextChangedI', 'TextChangedP', 'InsertEnter', 'InsertLeave', 'BufEnter', 'BufLeave' }
+
 ---@class agent.Prompt
 ---@field buf integer
 ---@field private project agent.Project
@@ -21,7 +24,7 @@ Prompt.__index = Prompt
 function Prompt.new(project)
   local self = setmetatable({ project = project, buf = window.scratch('agentprompt'), captured = {} }, Prompt)
   complete.attach(project, self.buf)
-  api.nvim_create_autocmd({ 'TextChanged', 'TextChangedI', 'TextChangedP', 'InsertEnter', 'InsertLeave' }, {
+  api.nvim_create_autocmd(REDRAW_ON, {
     buffer = self.buf,
     callback = function()
       project:changed()
@@ -37,6 +40,9 @@ end
 
 ---@param content string
 function Prompt:set(content)
+  if api.nvim_get_current_buf() == self.buf and vim.startswith(api.nvim_get_mode().mode, 'i') then
+    vim.fn.complete(vim.fn.col('.'), {})
+  end
   api.nvim_buf_set_lines(self.buf, 0, -1, true, vim.split(content, '\n', { plain = true }))
   self.project:changed()
 end
@@ -82,7 +88,10 @@ end
 ---@return string
 function Prompt:hint()
   local keys, thread = config.values.keys.input, self.project:thread()
-  local typing = api.nvim_get_current_buf() == self.buf and vim.fn.mode() == 'i'
+  if api.nvim_get_current_buf() ~= self.buf then
+    return 'Message the agent'
+  end
+  local typing = vim.fn.mode() == 'i'
   local send = typing and keys.send_insert or keys.send
   local function hint(key, action)
     return key and key .. ' ' .. action

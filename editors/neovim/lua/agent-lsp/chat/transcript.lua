@@ -151,6 +151,9 @@ function Transcript:add(entry)
   elseif entry.kind == 'assistant' or entry.kind == 'turnEnd' then
     self:settle(entries.blocks(entry))
   else
+    if entry.call then
+      self:settle({})
+    end
     self:push(self:render({ entry }, self.page.blocks[#self.page.blocks - #self.bottom]))
   end
 end
@@ -158,8 +161,11 @@ end
 ---@private
 ---@param delta agent.Delta
 function Transcript:take(delta)
-  if self.delta and self.delta.turnId == delta.turnId and delta.seq <= self.delta.seq then
+  local due = self.delta and self.delta.turnId == delta.turnId and self.delta.seq + 1 or delta.seq
+  if delta.seq < due then
     return
+  elseif delta.seq > due then
+    delta.text = '[…]' .. delta.text
   end
   self.delta, self.retrying = delta, nil
   local stream, view = self.stream, self.calls[delta.callId]

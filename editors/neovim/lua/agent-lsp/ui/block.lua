@@ -5,7 +5,7 @@ local text = require('agent-lsp.text')
 ---Longer code is cut, as is a longer line of it, unless it is asked for whole.
 local MAX_LINES, MAX_COLUMNS = 200, 1000
 
-local DIFF_GROUPS = { ['+'] = 'AgentAdded', ['-'] = 'AgentRemoved', ['@'] = 'AgentMuted', ['\\'] = 'AgentMuted' }
+local DIFF_GROUPS = { ['+'] = 'AgentAdded', ['-'] = 'AgentRemoved' }
 
 ---Text, its highlight group, and whether it comes from outside.
 ---@alias agent.Chunk { [1]: string, [2]: string?, literal: boolean? }
@@ -46,8 +46,11 @@ function Block:line(chunks)
     if chunk then
       local piece = chunk.literal and text.line(chunk[1]) or chunk[1]
       if chunk.literal and piece:find('[][*_`~<&\\]') then
-        local ticks, pad = text.ticks(piece, 1), (piece:find('^`') or piece:find('`$')) and ' ' or ''
-        piece = ticks .. pad .. piece .. pad .. ticks
+        local ticks = text.ticks(piece, 1)
+        piece = ticks .. ' ' .. piece .. ' ' .. ticks
+        for _, pad in ipairs({ #line + #ticks, #line + #piece - #ticks - 1 }) do
+          self:mark(pad, { end_col = pad + 1, conceal = '' })
+        end
       end
       if chunk[2] then
         self:mark(#line, { end_col = #line + #piece, hl_group = chunk[2] })
@@ -127,7 +130,7 @@ function Block:code(lines, opts)
   local fence = text.ticks(table.concat(shown, '\n'), 3)
   table.insert(self.lines, fence .. (opts.language or ''))
   for _, line in ipairs(shown) do
-    local group = opts.language == 'diff' and DIFF_GROUPS[line:sub(1, 1)] or opts.group
+    local group = opts.language == 'diff' and (DIFF_GROUPS[line:sub(1, 1)] or 'AgentMuted') or opts.group
     if #line > MAX_COLUMNS and not opts.whole then
       line = line:sub(1, MAX_COLUMNS + vim.str_utf_end(line, MAX_COLUMNS)) .. '…'
     end

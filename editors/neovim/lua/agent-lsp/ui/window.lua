@@ -33,7 +33,8 @@ local PLAIN = {
   spell = false,
   statuscolumn = ' ',
   winfixbuf = true,
-  winhighlight = 'Folded:AgentFolded',
+  -- AgentPlain is left undefined: it takes a colour away.
+  winhighlight = 'Folded:AgentPlain,@markup.quote:AgentPlain',
   wrap = true,
 }
 
