@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/agent-lsp/agent-lsp/internal/workspace"
+	"github.com/agent-lsp/agent-lsp/kv"
 	"github.com/agent-lsp/agent-lsp/rpc"
 )
 
@@ -95,4 +96,41 @@ func (l *Log) isDatabase(path string) bool {
 	defer f.Close()
 	start, _ := io.ReadAll(io.LimitReader(f, 16))
 	return databaseOf(path, fileVersion(start, 0)) != ""
+}
+
+// holdMoves holds a path that was moved from one that is not being restored,
+// since it has the only copy. It reports whether it held any.
+func holdMoves(trails []trail, steps []*planned) (held bool) {
+	byPath, arrivals := map[string]*planned{}, map[kv.Hash][]trail{}
+	for _, s := range steps {
+		byPath[s.path()] = s
+	}
+	var stuck []trail
+	for _, t := range trails {
+		if s := byPath[t.path]; s != nil && !s.automatic() && s.status != rpc.FileNoop {
+			stuck = append(stuck, t)
+			continue
+		}
+		for _, c := range t.changes {
+			if c.After.Kind == file {
+				arrivals[c.After.Hash] = append(arrivals[c.After.Hash], t)
+			}
+		}
+	}
+	delete(arrivals, kv.Sum(nil))
+	for i := 0; i < len(stuck); i++ {
+		for _, c := range stuck[i].changes {
+			if c.Before.Kind != file || c.After.Kind == file {
+				continue
+			}
+			for _, to := range arrivals[c.Before.Hash] {
+				if s := byPath[to.path]; s != nil && s.automatic() {
+					s.status, s.reason, held = rpc.FileHeld, fmt.Sprintf("it was moved from %s, which is not being restored", wire(c.path)), true
+				}
+				stuck = append(stuck, to)
+			}
+			delete(arrivals, c.Before.Hash)
+		}
+	}
+	return held
 }

@@ -127,6 +127,9 @@ func (l *Log) Plan(ctx context.Context, ed *workspace.Editor, sel Selection, mov
 	}
 	l.holdDatabases(steps)
 	l.fit(steps)
+	if holdMoves(s.trails, steps) {
+		l.fit(steps)
+	}
 	p := &plan{Pending{Thread: sel.Thread, Move: move, Undoes: sel.Rewind}, fmt.Sprintf("plan_%x", l.clock.next()), steps}
 	preview := rpc.Plan{PlanID: p.id, Files: p.files(), Untracked: pl.untracked(), Conversation: move != nil}
 	for _, s := range steps {

@@ -58,7 +58,14 @@ func (r reverter) revert(now version, spans []span) (outcome, error) {
 			break
 		}
 	}
-	if err == nil && r.target.state == now.state {
+	if err == nil && r.target.state == now.state && r.status == rpc.FileConflict && !r.cautious {
+		// Only dropping others' lines leads back to today's version. A later change destroyed them, so bring them back.
+		out, err := reverter{load: r.load, cautious: true}.revert(now, spans)
+		if out.status == rpc.FileConflict {
+			out.status, out.reason = rpc.FileMerged, mergedReason
+		}
+		return out, err
+	} else if err == nil && r.target.state == now.state {
 		return outcome{target: now, status: rpc.FileNoop, reason: "it is already as it was"}, nil
 	} else if err == nil {
 		err = r.fill()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/agent-lsp/agent-lsp/internal/failpoint"
 	"github.com/agent-lsp/agent-lsp/internal/workspace"
 	"github.com/agent-lsp/agent-lsp/rpc"
 )
@@ -121,6 +122,7 @@ func (t *tx) noteReach(who *blame, reach Reach) {
 
 // End captures what a command changed. A cancelled ctx does not stop it.
 func (o *Op) End(ctx context.Context) error {
+	failpoint.Hit("checkpoint.commandRan")
 	l, ctx := o.l, context.WithoutCancel(ctx)
 	return l.exclusively(ctx, func() error {
 		l.mu.Lock()
