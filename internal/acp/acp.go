@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"log/slog"
 	"sync"
 	"time"
 
@@ -41,6 +42,7 @@ func Serve(in io.Reader, out io.Writer, dir string, env config.Env) {
 	}
 	a.mu.Lock() // Handlers start at once, and take the lock before they use peer.
 	a.peer = sdk.NewAgentSideConnection(a, a.out, newInput(in, a.out))
+	a.peer.SetLogger(slog.New(slog.DiscardHandler)) // It would log whole messages, prompts included.
 	a.mu.Unlock()
 	<-a.peer.Done()
 	a.mu.Lock()

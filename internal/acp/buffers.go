@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -57,6 +58,28 @@ func (b *buffers) refresh(ctx context.Context, p rpc.URIsParams) (rpc.Empty, err
 		}
 	}
 	b.mu.Unlock()
+	b.load(ctx, uris)
+	return rpc.Empty{}, ctx.Err()
+}
+
+// loadPlan loads the files of a rewind, and reports whether any differs from the
+// disk. A plan looks only at documents that are open.
+func (b *buffers) loadPlan(ctx context.Context, plan rpc.Plan) bool {
+	if b == nil {
+		return false
+	}
+	var uris []uri.URI
+	for _, f := range plan.Files {
+		if path := filepath.FromSlash(f.Path); filepath.IsAbs(path) {
+			uris = append(uris, uri.File(path))
+		} else {
+			uris = append(uris, uri.File(filepath.Join(b.conn.Root, path)))
+		}
+	}
+	return b.load(ctx, uris)
+}
+
+func (b *buffers) load(ctx context.Context, uris []uri.URI) (anyDiffers bool) {
 	for _, u := range uris {
 		text, differs, ok := b.read(ctx, u.FsPath())
 		b.mu.Lock()
@@ -64,17 +87,18 @@ func (b *buffers) refresh(ctx context.Context, p rpc.URIsParams) (rpc.Empty, err
 		b.mu.Unlock()
 		if ok && (isOpen || !differs || !b.outdated(ctx, u.FsPath(), text)) {
 			b.sync(u, text, differs)
+			anyDiffers = anyDiffers || differs
 		} else if ctx.Err() == nil {
 			b.close(u)
 		}
 	}
-	return rpc.Empty{}, ctx.Err()
+	return anyDiffers
 }
 
 // read asks the client for a file's text. It does not for a file that the client could only garble.
 func (b *buffers) read(ctx context.Context, path string) (text string, differs, ok bool) {
 	var disk []byte
-	info, err := os.Stat(path)
+	info, err := os.Lstat(path)
 	missing := errors.Is(err, fs.ErrNotExist)
 	if !missing {
 		if err != nil || !info.Mode().IsRegular() || info.Size() > maxBuffer {
@@ -88,12 +112,12 @@ func (b *buffers) read(ctx context.Context, path string) (text string, differs, 
 	return response.Content, response.Content != string(disk), err == nil && (!missing || response.Content != "")
 }
 
-// outdated reports whether text is what a file held before a command changed it: the client has yet to reload it.
+// outdated reports whether text is what a file held before the agent changed it: the client has yet to reload it.
 func (b *buffers) outdated(ctx context.Context, path, text string) bool {
-	history, _ := rpc.CheckpointHistory.Call(ctx, b.conn, rpc.HistoryParams{Path: path, Limit: 5})
+	history, _ := rpc.CheckpointHistory.Call(ctx, b.conn, rpc.HistoryParams{Path: path, Limit: 10})
 	even := func(s string) string { return workspace.WithLineEnd(strings.TrimPrefix(s, "\uFEFF"), "\n") }
 	for _, change := range history.Changes {
-		if change.Author != rpc.AuthorCommand || change.Before == "" {
+		if change.Author == rpc.AuthorUser || change.Before == "" {
 			break
 		}
 		if old, err := rpc.ContentRead.Call(ctx, b.conn, rpc.ContentParams{Hash: change.Before}); err == nil && even(old.Text) == even(text) {

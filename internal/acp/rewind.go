@@ -52,6 +52,9 @@ func (t *turn) undo(args []string) (string, error) {
 // revert previews a rewind as a tool call, confirms it as a permission request, and applies it.
 func (t *turn) revert(params rpc.PlanParams, title string, force bool) (string, error) {
 	plan, err := rpc.RewindPlan.Call(t.ctx, t.conn, params)
+	if err == nil && t.buffers.loadPlan(t.ctx, plan) {
+		plan, err = rpc.RewindPlan.Call(t.ctx, t.conn, params)
+	}
 	if err != nil {
 		return "", err
 	}
@@ -77,6 +80,7 @@ func (t *turn) revert(params rpc.PlanParams, title string, force bool) (string, 
 	if chosen == nil || chosen.id != "allow" {
 		return "Nothing was changed.", err
 	}
+	t.buffers.loadPlan(t.ctx, plan) // Typing since the preview makes the plan stale.
 	result, err := rpc.RewindApply.Call(t.sure(), t.conn, rpc.ApplyParams{PlanID: plan.PlanID, Force: outcome.Force})
 	if err != nil {
 		return "", err

@@ -27,8 +27,8 @@ type transcript struct {
 type call struct {
 	rpc.ToolCall
 	diff    string // The diff that its approval showed.
-	output  string // The lines of output that were shown.
-	lines   int
+	lines   int    // The lines of output that were shown.
+	filled  int    // Those that were not blank. The result's text is trimmed.
 	partial string // Output that waits for its line end.
 }
 
@@ -118,8 +118,8 @@ func (t *transcript) output(c *call, text string) {
 		} else if c.lines < headLines || t.verbose {
 			t.head(c.ID, c.Title)
 			t.toolLines(dim, lines(line))
-			if c.lines++; c.lines <= headLines {
-				c.output += line
+			if c.lines++; strings.TrimSpace(line) != "" {
+				c.filled++
 			}
 		}
 	}
@@ -147,7 +147,7 @@ func (t *transcript) result(r rpc.ToolResult, text string) {
 	case r.Status == rpc.CallUnknown:
 		t.doings.line(red, "  outcome unknown: the server stopped while this ran")
 	case c.Kind == rpc.ToolExecute || t.verbose:
-		t.rest(c, text)
+		t.rest(c, text, r.Status == rpc.CallFailed)
 	case r.Status == rpc.CallFailed:
 		t.doings.indented(red, "  ", text)
 	}
@@ -158,11 +158,15 @@ func (t *transcript) result(r rpc.ToolResult, text string) {
 }
 
 // rest draws the part of a call's output that did not stream.
-func (t *transcript) rest(c *call, text string) {
-	all := lines(text)
-	if at := strings.Index(text, c.output); c.lines > 0 && at >= 0 {
-		all = lines(text[at:])
-		all = all[min(c.lines, len(all)):]
+func (t *transcript) rest(c *call, text string, failed bool) {
+	all, keep := lines(text), 0
+	if failed {
+		keep = 1 // The last line says why.
+	}
+	for skip := c.filled; skip > 0 && len(all) > keep; all = all[1:] {
+		if strings.TrimSpace(all[0]) != "" {
+			skip--
+		}
 	}
 	head := max(headLines-c.lines, 0)
 	if hidden := len(all) - head - tailLines; hidden > 1 && !t.verbose {

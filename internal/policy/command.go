@@ -73,7 +73,7 @@ func explain(s *script, doubts []doubt) string {
 	}
 	var lines []string
 	for _, d := range doubts {
-		line := fmt.Sprintf("`%s` is not covered", brief(d.String()))
+		line := fmt.Sprintf("no rule allows `%s`", brief(d.String()))
 		if d.why != "" {
 			line += " (" + d.why + ")"
 		}

@@ -4,6 +4,7 @@ package acp
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"os"
 	"slices"
 	"strings"
@@ -43,6 +44,7 @@ func connect(p *harness.Project, fs sdk.FileSystemCapabilities) *editor {
 	p.T.Helper()
 	e := &editor{Project: p, process: p.Start(p.Command("acp")), buffers: map[string]string{}}
 	e.agent = sdk.NewClientSideConnection(e, e.process.Stdin, e.process.Stdout)
+	e.agent.SetLogger(slog.New(slog.DiscardHandler))
 	call(e, e.agent.Initialize, sdk.InitializeRequest{ProtocolVersion: 1, ClientCapabilities: sdk.ClientCapabilities{Fs: fs}})
 	return e
 }

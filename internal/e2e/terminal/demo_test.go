@@ -30,6 +30,7 @@ func TestTheDemoNeedsOnlyAShellAndUsesNothingOfTheUsers(t *testing.T) {
 	cmd.Env = append(cmd.Env, "PATH="+bin)
 	out := exited(p, 0, p.Exec(cmd))
 	harness.Contains(t, out, "scripted", "FAIL", "+echo $((unit * count", "PASS", "deleted notes/ideas.txt", "merged")
+	harness.Lacks(t, out, "PASS\n  │ PASS")
 	_, after, _ := strings.Cut(out, "$ cat notes/ideas.txt")
 	harness.Contains(t, after, "Free shipping", "# Usage", "unit + count")
 	if len(p.Model.Requests()) > 0 || p.WorkspaceDir() != "" {
