@@ -23,6 +23,7 @@ type Scrubber struct {
 	Redactions int
 
 	privateCalls map[rpc.CallID]bool
+	exposed      bool // The thread has held private content, which its own history can bring back.
 }
 
 // Text redacts the secrets in each text.
@@ -42,12 +43,15 @@ func (s *Scrubber) Entry(r *thread.Record) {
 		s.call(r)
 	case r.Result != nil:
 		s.result(r)
+	case r.Compaction != nil:
+		r.Prompt = "" // It repeats a message with its attachments.
 	case r.End != nil && r.End.Failure != nil:
 		s.Text(&r.End.Failure.Message)
 	}
 	private := func(part rpc.Part) bool { return part.Path != "" && s.Private(part.Path) }
 	if slices.ContainsFunc(r.Attachments, private) {
 		r.Prompt, r.Attachments = r.Text+"\n\n"+withheld, slices.DeleteFunc(r.Attachments, private)
+		s.exposed = true
 		s.Redactions++
 	}
 	s.Text(&r.Text, &r.Prompt, &r.Reasoning)
@@ -69,7 +73,8 @@ func (s *Scrubber) call(r *thread.Record) {
 	if s.privateCalls == nil {
 		s.privateCalls = map[rpc.CallID]bool{}
 	}
-	s.privateCalls[r.ID] = private
+	s.exposed = s.exposed || private
+	s.privateCalls[r.ID] = private || s.exposed && (r.Call.Name == "search_history" || r.Call.Name == "read_artifact")
 	s.Text(&r.Call.Arguments, &r.Call.Title)
 }
 

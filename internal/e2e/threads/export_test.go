@@ -46,7 +46,7 @@ func TestExportsHoldNoSecretsOrPrivateFiles(t *testing.T) {
 	e.Run(id, "my token is "+token,
 		h.Read("a.txt"), h.Read("data/people.csv"), h.Shell("cat .env"), h.Write("data/new.csv", "private-written"),
 		h.Shell("cat > data/more.csv <<EOF\nprivate-heredoc\nEOF"),
-		h.Shell("seq 1 9000; echo $DB_PASSWORD; seq 1 9000"), say("all read"))
+		use("search_history", h.Args{"query": "-row"}), h.Shell("seq 1 9000; echo $DB_PASSWORD; seq 1 9000"), say("all read"))
 	p.Model.Script(say("seen"))
 	e.Completed(h.Call(e, rpc.TurnStart, rpc.InputParams{ThreadID: id, Input: []rpc.Part{{Type: rpc.PartFile, Path: "data/people.csv"}}}).TurnID)
 
