@@ -81,6 +81,12 @@ func (e *Editor) Results(turn rpc.TurnID) (results []rpc.Entry) {
 	return results
 }
 
+// Calls runs a turn that needs no approval, and returns its tool results.
+func (e *Editor) Calls(thread rpc.ThreadID, replies ...fakemodel.Reply) []rpc.Entry {
+	e.p.T.Helper()
+	return e.Results(e.Run(thread, "go", replies...))
+}
+
 // Entries reads a thread's current branch, keeping to the given kinds if there are any.
 func (e *Editor) Entries(thread rpc.ThreadID, kinds ...rpc.EntryKind) []rpc.Entry {
 	e.p.T.Helper()

@@ -132,10 +132,16 @@ func ConfigPaths(ws *workspace.Workspace, cfg *config.Config) []string {
 // Unreadable returns a test for the files that searches skip and the sandbox
 // hides: secret files, and those that the configuration denies reading.
 func Unreadable(cfg *config.Config) func(workspace.Path) bool {
+	denied := Denied(cfg, config.RuleRead)
+	return func(p workspace.Path) bool { return denied(p) || redact.SecretFile(p.Rel) }
+}
+
+// Denied returns a test for the paths that the configuration's deny rules for a tool cover.
+func Denied(cfg *config.Config, tool string) func(workspace.Path) bool {
 	j := judge{Setting: Setting{Config: cfg}, deny: configured(cfg.Permissions.Deny, true)}
 	return func(p workspace.Path) bool {
-		_, denied := j.denies(config.RuleRead, p)
-		return denied || redact.SecretFile(p.Rel)
+		_, denied := j.denies(tool, p)
+		return denied
 	}
 }
 

@@ -3,14 +3,11 @@ package sandbox
 import (
 	"context"
 	"fmt"
-	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/agent-lsp/agent-lsp/checkpoint"
 	"github.com/agent-lsp/agent-lsp/internal/config"
 	"github.com/agent-lsp/agent-lsp/internal/policy"
 	"github.com/agent-lsp/agent-lsp/internal/workspace"
@@ -40,7 +37,7 @@ type layout struct {
 func (s *Sandbox) survey(ctx context.Context, cfg *config.Config) (l layout, err error) {
 	defer func() { s.fits.Store(err == nil) }()
 	ws := s.Workspace
-	found := scan{ws: ws, unreadable: policy.Unreadable(cfg)}
+	found := scan{ws: ws, noRead: policy.Denied(cfg, config.RuleRead), noEdit: policy.Denied(cfg, config.RuleEdit)}
 	if s.Uncaptured != nil {
 		if found.readOnly, err = s.Uncaptured(ctx); err != nil {
 			return l, err
@@ -111,44 +108,3 @@ func below(path, folder string) bool {
 	return strings.HasPrefix(path+"/", strings.TrimSuffix(folder, "/")+"/")
 }
 
-// scan finds every .git and secret file. It leaves out rebuildable folders,
-// which are large and whose .pem files are public certificates.
-type scan struct {
-	ws               *workspace.Workspace
-	unreadable       func(workspace.Path) bool
-	readOnly, hidden []string
-	seen             int
-}
-
-func (s *scan) folder(ctx context.Context, dir string, ignore *workspace.Ignore) error {
-	entries, _ := os.ReadDir(s.ws.At(dir).Abs)
-	has := func(name string) bool {
-		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
-	}
-	if s.seen += len(entries); s.seen > workspace.MaxWalk {
-		return fmt.Errorf("the workspace holds over %d files, too many to search for secrets; open a smaller folder", workspace.MaxWalk)
-	} else if dir != "" {
-		ignore = ignore.EnterListed(dir, has(".gitignore"), has(".git"))
-	}
-	for _, entry := range entries {
-		p := s.ws.At(path.Join(dir, entry.Name()))
-		switch {
-		case entry.Name() == ".git":
-			s.readOnly = append(s.readOnly, p.Abs)
-		case !entry.IsDir():
-			if s.unreadable(p) && !(entry.Type() == fs.ModeSymlink && isFolder(p.Abs)) {
-				s.hidden = append(s.hidden, p.Abs)
-			}
-		case !checkpoint.Rebuildable(s.ws, p.Rel, ignore.Match(p.Rel, true), ignore):
-			if err := s.folder(ctx, p.Rel, ignore); err != nil {
-				return err
-			}
-		}
-	}
-	return ctx.Err()
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}

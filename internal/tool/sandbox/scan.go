@@ -1,0 +1,56 @@
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+
+	"github.com/agent-lsp/agent-lsp/checkpoint"
+	"github.com/agent-lsp/agent-lsp/internal/redact"
+	"github.com/agent-lsp/agent-lsp/internal/workspace"
+)
+
+// scan finds every .git, secret file and denied path. It leaves out
+// rebuildable folders, which are large and whose .pem files are public certificates.
+type scan struct {
+	ws               *workspace.Workspace
+	noRead, noEdit   func(workspace.Path) bool
+	readOnly, hidden []string
+	seen             int
+}
+
+func (s *scan) folder(ctx context.Context, dir string, ignore *workspace.Ignore) error {
+	entries, _ := os.ReadDir(s.ws.At(dir).Abs)
+	has := func(name string) bool {
+		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
+	}
+	if s.seen += len(entries); s.seen > workspace.MaxWalk {
+		return fmt.Errorf("the workspace holds over %d files, too many to search for secrets; open a smaller folder", workspace.MaxWalk)
+	} else if dir != "" {
+		ignore = ignore.EnterListed(dir, has(".gitignore"), has(".git"))
+	}
+	for _, entry := range entries {
+		p := s.ws.At(path.Join(dir, entry.Name()))
+		if entry.Name() == ".git" || s.noEdit(p) {
+			s.readOnly = append(s.readOnly, p.Abs)
+		}
+		switch {
+		case s.noRead(p) || !entry.IsDir() && redact.SecretFile(p.Rel) && !isFolder(p.Abs):
+			s.hidden = append(s.hidden, p.Abs)
+		case !entry.IsDir() || entry.Name() == ".git":
+		case !checkpoint.Rebuildable(s.ws, p.Rel, ignore.Match(p.Rel, true), ignore):
+			if err := s.folder(ctx, p.Rel, ignore); err != nil {
+				return err
+			}
+		}
+	}
+	return ctx.Err()
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
