@@ -1,8 +1,6 @@
 package kv
 
 import (
-	"fmt"
-
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -80,22 +78,11 @@ func (b *Batch) Discard() { b.end(false) }
 
 func (b *Batch) commit(opts *pebble.WriteOptions) (err error) {
 	defer func() { b.end(err == nil) }()
-	defer b.db.guard(&err)
 	if b.note(b.db.Err()); b.err != nil {
 		return b.err
 	}
-	return wrap("write the store", b.batch.Commit(opts))
-}
-
-// guard is deferred around writes, since Pebble panics when its log cannot be written.
-func (db *DB) guard(err *error) {
-	if cause := recover(); cause != nil {
-		db.failOnce.Do(func() {
-			db.failure = wrap("write the store", fmt.Errorf("%v", cause))
-			close(db.failed)
-		})
-		*err = db.failure
-	}
+	batch := b.batch
+	return b.db.write("write the store", func() error { return batch.Commit(opts) })
 }
 
 func (b *Batch) end(committed bool) {

@@ -91,19 +91,18 @@ func (k *Bulk) Close() {
 }
 
 func (db *DB) ingest(blobs map[Hash][]byte) (err error) {
-	defer db.guard(&err)
 	if err := db.Err(); err != nil {
 		return err
 	}
 	// Pebble removes files with such names when it opens, which cleans up after a crash.
 	path := db.disk.PathJoin(db.dir, fmt.Sprintf("temporary.%d.dbtmp", rand.Int64()))
-	if err = db.writeTable(path, blobs); err == nil {
-		err = db.pebble.Ingest(context.Background(), []string{path})
+	if err = wrap("write the store", db.writeTable(path, blobs)); err == nil {
+		err = db.write("write the store", func() error { return db.pebble.Ingest(context.Background(), []string{path}) })
 	}
 	if err != nil {
 		_ = db.disk.Remove(path) // It may not exist.
 	}
-	return wrap("write the store", err)
+	return err
 }
 
 func (db *DB) writeTable(path string, blobs map[Hash][]byte) error {

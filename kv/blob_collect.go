@@ -111,7 +111,6 @@ func (db *DB) deleteBlobs(dead map[Hash]int, lists map[Hash][]Hash) error {
 	return b.CommitUnsynced()
 }
 
-func (db *DB) compact(ctx context.Context, r Range) (err error) {
-	defer db.guard(&err)
-	return wrap("compact the store", db.pebble.Compact(ctx, []byte(r.From), []byte(r.To), false))
+func (db *DB) compact(ctx context.Context, r Range) error {
+	return db.write("compact the store", func() error { return db.pebble.Compact(ctx, []byte(r.From), []byte(r.To), false) })
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -33,6 +34,7 @@ type DB struct {
 	dir    string
 	pins   pins
 
+	opened   atomic.Bool
 	failOnce sync.Once
 	failed   chan struct{}
 	failure  error
@@ -47,8 +49,9 @@ func Open(dir string, opts Options) (*DB, error) {
 	if err := checkFormat(opts.FS, dir); err != nil {
 		return nil, err
 	}
+	db := &DB{disk: opts.FS, dir: dir, failed: make(chan struct{})}
 	p, err := pebble.Open(dir, &pebble.Options{
-		FS:                 opts.FS,
+		FS:                 walFS{opts.FS, db},
 		Logger:             logger{opts.Log},
 		FormatMajorVersion: pebble.FormatValueSeparation,
 		// A first capture adds many overlapping tables. A turn's commits must not wait for them to be merged.
@@ -61,7 +64,9 @@ func Open(dir string, opts Options) (*DB, error) {
 	if err != nil {
 		return nil, wrap("open "+dir, err)
 	}
-	return &DB{pebble: p, disk: opts.FS, dir: dir, failed: make(chan struct{})}, nil
+	db.pebble = p
+	db.opened.Store(true)
+	return db, nil
 }
 
 // Close releases the store. Nothing may use it afterwards.
