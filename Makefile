@@ -18,7 +18,7 @@ test-go:
 	go test $(TESTFLAGS) ./...
 
 test-binaries:
-	go build -tags failpoints -o bin/test/ ./cmd/agent-lsp ./internal/harness/cmd/fakemodel
+	go build -tags failpoints -ldflags="-s -w" -o bin/test/ ./cmd/agent-lsp ./internal/harness/cmd/fakemodel
 
 test-editors $(EDITORS:%=test-%): export AGENT_LSP_TEST_BINARY = $(CURDIR)/bin/test/agent-lsp
 test-editors $(EDITORS:%=test-%): export AGENT_LSP_FAKEMODEL = $(CURDIR)/bin/test/fakemodel

@@ -2,6 +2,7 @@ package rpc
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"io"
 	"time"
@@ -108,12 +109,15 @@ func (s *Stream) refuse(msg jsonrpc2.Message, err error) (substitute jsonrpc2.Me
 
 // Fail answers the request id with an error.
 func (s *Stream) Fail(id jsonrpc2.ID, err error) {
-	_ = s.out.post(Frame{body: jsonrpc2.AppendResponse(nil, id, nil, toWire(err))})
+	_, _ = s.Write(context.Background(), jsonrpc2.NewResponse(id, nil, toWire(err)))
 }
 
 // Write queues a message.
 func (s *Stream) Write(_ context.Context, msg jsonrpc2.Message) (int64, error) {
 	body := jsonrpc2.AppendMessage(nil, msg)
+	if !utf8.Valid(body) { // An id or an error's message, which the codec does not see.
+		body = bytes.ToValidUTF8(body, []byte("\uFFFD"))
+	}
 	return int64(len(body)), s.out.post(Frame{body: body})
 }
 

@@ -76,7 +76,7 @@ func (w Workspace) setStoreAside() error {
 	if err != nil {
 		return err
 	}
-	err = db.Scan(kv.Prefix(kv.Threads), func(_, _ []byte) error {
+	err = db.Scan(kv.Prefix(kv.Lists), func(_, _ []byte) error {
 		return rpc.Errorf(rpc.CodeNeedsConsent,
 			"%s has threads of its own; export the ones to keep, move %s away, relink, and import them", w.Root, w.path(storeName))
 	})

@@ -43,7 +43,7 @@ func Race() bool {
 // build leaves the binary in bin/, where all test packages share it: go build
 // does not link again what is up to date.
 var build = sync.OnceValues(func() (string, error) {
-	dir, args := filepath.Join(ModuleRoot(), "bin", "test"), []string{"build", "-tags", "failpoints"}
+	dir, args := filepath.Join(ModuleRoot(), "bin", "test"), []string{"build", "-tags", "failpoints", "-ldflags=-s -w"}
 	if Race() {
 		dir, args = dir+"-race", append(args, "-race")
 	}

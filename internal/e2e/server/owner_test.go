@@ -94,13 +94,13 @@ func TestTurnRunsWithItsClientsEnvironment(t *testing.T) {
 	e := p.Editor(harness.EditorConfig{Env: []string{"WHO=second\xff", "ANTHROPIC_API_KEY=second-key"}})
 	e.Run(e.Thread(), "who", harness.Shell(`printf %s "$WHO$ONLY_FIRST" > who`))
 	p.Expect("who", "second\xff")
-	if key := p.LastRequest().Header.Get("X-Api-Key"); key != "second-key" {
-		t.Errorf("the model was sent the key %q", key)
-	}
+	harness.Contains(t, fmt.Sprint(p.LastRequest().Header), "second-key")
 
 	keyless := p.Editor(harness.EditorConfig{Env: []string{"ANTHROPIC_API_KEY="}})
-	if end := keyless.Ended(keyless.Start(keyless.Thread(), "hello")); end.Failure == nil && p.LastRequest().Header.Get("X-Api-Key") != "" {
-		t.Error("a client without a key used another's")
+	keyless.Ended(keyless.Start(keyless.Thread(), "hello"))
+	harness.Lacks(t, fmt.Sprint(p.Model.Requests()), "dummy-")
+	if sent := len(p.Model.Requests()); sent != 2 {
+		t.Errorf("%d requests, want none from the client without a key", sent)
 	}
 }
 
