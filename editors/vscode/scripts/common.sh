@@ -18,8 +18,10 @@ absolute() {
 
 install_packages() {
 	need npm "install Node.js 20.19 or later"
-	[ "$root/node_modules/.package-lock.json" -nt "$root/package-lock.json" ] ||
+	if ! cmp -s "$root/package-lock.json" "$root/node_modules/.installed"; then
 		(cd "$root" && npm ci --ignore-scripts --loglevel=error)
+		cp "$root/package-lock.json" "$root/node_modules/.installed"
+	fi
 	PATH=$root/node_modules/.bin:$PATH
 }
 

@@ -6,7 +6,7 @@ export function count(n: number, noun: string): string {
 
 /** Gives one of the server's lower-case messages a capital. */
 export function sentence(message: string): string {
-  return message.replace(/^[a-z]+(?=[ ,])/, (word) => word.charAt(0).toUpperCase() + word.slice(1));
+  return message.replace(/^[a-z]+(?=[ ,']|$)/, (word) => word.charAt(0).toUpperCase() + word.slice(1));
 }
 
 export function titleOf(thread: { title: string }): string {

@@ -82,8 +82,8 @@ function lenses(document: vscode.TextDocument, file: rpc.FileDiff | undefined): 
       hunk.oldLines.length && `${count(hunk.oldLines.length, 'line')} removed`,
     ];
     return [
-      { title: '$(check) Keep', command: 'agentLsp.keepHunk', arguments: [selection] },
-      { title: '$(discard) Revert', command: 'agentLsp.revertHunk', arguments: [selection] },
+      { title: '$(check)\u00a0Keep', command: 'agentLsp.keepHunk', arguments: [selection] },
+      { title: '$(discard)\u00a0Revert', command: 'agentLsp.revertHunk', arguments: [selection] },
       {
         title: size.filter(Boolean).join(', '),
         tooltip: 'Open the diff',

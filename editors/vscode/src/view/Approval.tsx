@@ -11,7 +11,7 @@ import { revealed } from './format';
 import { attempt, call, shared, tell } from './host';
 import { Markdown } from './Markdown';
 import { Menu, type Item } from './Menu';
-import { Button, Field, Icon, IconButton } from './widgets';
+import { Button, Field, Icon, IconButton, Quoted } from './widgets';
 
 type Decide = (params: Omit<rpc.ResolveParams, 'approvalId'>) => void;
 
@@ -42,10 +42,16 @@ function Card({ approval }: { approval: rpc.Approval }): JSX.Element {
     attempt(answer);
     answer.catch(() => setSent(false));
   };
-  const title = { tool: revealed(approval.title), question: 'Question', plan: 'Plan' }[kind];
+  // A command's title is the command, which the card shows in full.
+  const action = approval.tool === 'shell' ? 'Run a command' : revealed(approval.title);
+  const title = { tool: action, question: 'Question', plan: 'Plan' }[kind];
   const Body = { tool: Permission, question: Question, plan: Plan }[kind];
   return (
-    <fieldset class={`card ${kind === 'tool' ? risk : ''}`} aria-label={`Approval: ${title}`} disabled={sent}>
+    <fieldset
+      class={`card ${approval.destructive ? 'destructive' : ''}`}
+      aria-label={`Approval: ${title}`}
+      disabled={sent}
+    >
       <div class="line">
         <Icon name={icons[kind]} />
         <h2 class="ellipsis" title={title}>
@@ -74,7 +80,11 @@ function Permission({ approval: { diff, detail, why, rules = [] }, decide }: Pro
   return (
     <>
       {diff ? <Diff diff={diff} /> : detail && <pre class="command">{revealed(detail)}</pre>}
-      {why && <p class="muted small">{revealed(sentence(why))}</p>}
+      {why && (
+        <p class="muted small">
+          <Quoted text={revealed(sentence(why))} />
+        </p>
+      )}
       <Choices refusal="Reject" decide={decide}>
         <Button kind="primary" label="Approve" onClick={() => decide({ decision: 'approve' })} />
         {rules.length > 0 && (
@@ -101,10 +111,9 @@ function offers(rules: rpc.Rule[], decide: Decide): Item[] {
       group,
       label: rules
         .filter((rule) => rule.match === match)
-        .map(({ tool, pattern }) =>
-          pattern ? revealed(pattern) + (match === 'prefix' ? ' …' : '') : `Every ${tool} call`,
-        )
+        .map(({ tool, pattern }) => (pattern ? revealed(pattern) : `Every ${tool} call`))
         .join(', '),
+      note: match === 'prefix' ? 'and whatever starts with it' : '',
       pick: () => decide({ decision: 'approve', remember, match }),
     })),
   );

@@ -76,7 +76,7 @@ export function Composer(): JSX.Element {
     if (cursor.handle(event)) return;
     if (event.key === 'Tab' && !event.shiftKey && items.length > 0) {
       event.preventDefault();
-      items[cursor.index]?.pick();
+      items[cursor.index]?.pick?.();
     } else if (event.key === 'Escape' && !event.isComposing) {
       if (items.length === 0 && active.value) stop();
       setWord('');
@@ -105,7 +105,7 @@ export function Composer(): JSX.Element {
         aria-label="Message"
         aria-controls={items.length > 0 ? cursor.id : undefined}
         aria-activedescendant={items.length > 0 ? `${cursor.id}-${cursor.index}` : undefined}
-        placeholder={active.value ? 'Enter steers, Alt+Enter queues' : 'Ask anything. @ for files, / for commands'}
+        placeholder={active.value ? 'Enter steers, Alt+Enter queues' : 'Ask anything, @ files, / commands'}
         value={draft}
         onInput={onInput}
         onKeyDown={onKeyDown}

@@ -108,7 +108,7 @@ function Waiting({
         {text}
       </span>
       {!active.value && (
-        <IconButton icon="play" label="Send now" onClick={() => attempt(call('turn/resume', { threadId }))} />
+        <IconButton icon="play" label="Continue" onClick={() => attempt(call('turn/resume', { threadId }))} />
       )}
       <IconButton icon="edit" label="Edit the waiting message" onClick={() => setEditing(true)} />
       <IconButton

@@ -11,7 +11,9 @@ export interface Item {
   icon?: string;
   group?: string;
   checked?: boolean;
-  pick: () => void;
+  /** Picking it runs this, or else searches for the query. */
+  pick?: () => void;
+  query?: string;
 }
 
 export interface Cursor {
@@ -37,7 +39,7 @@ export function useCursor(items: Item[]): Cursor {
     const step = { ArrowDown: 1, ArrowUp: items.length - 1 }[event.key];
     if (items.length === 0 || (step === undefined && !submits(event))) return false;
     event.preventDefault();
-    if (step === undefined) items[index]?.pick();
+    if (step === undefined) items[index]?.pick?.();
     else setMoved({ index: (index + step) % items.length, first });
     return true;
   };
@@ -67,7 +69,8 @@ export function List({
             {icon && <Icon name={icon} />}
             <div class="body">
               <div>
-                {label} <span class="muted">{note}</span>
+                {label}
+                {note && <span class="muted note">{note}</span>}
               </div>
               {detail && <div class="muted small">{detail}</div>}
             </div>
@@ -138,8 +141,9 @@ function Options({ name, search, items: load, close }: MenuProps & { close: () =
   const items = (useLoaded(() => load(query), [query]) ?? []).map((item) => ({
     ...item,
     pick: (): void => {
+      if (item.query) return setQuery(item.query);
       close();
-      item.pick();
+      item.pick?.();
     },
   }));
   const cursor = useCursor(items);
@@ -156,6 +160,7 @@ function Options({ name, search, items: load, close }: MenuProps & { close: () =
         aria-expanded
         aria-label={search}
         placeholder={search}
+        value={query}
         onInput={(event) => setQuery(event.currentTarget.value)}
         {...driver}
       />

@@ -34,6 +34,7 @@ export function Meter(): JSX.Element | null {
 
 function Breakdown({ threadId, close }: { threadId: rpc.ThreadID; close: () => void }): JSX.Element {
   const context = useLoaded(() => call('thread/context', { threadId }), [thread.value?.contextTokens]);
+  const parts = context?.parts.filter((part) => part.tokens > 0) ?? [];
   const reduce = (method: 'thread/compact' | 'thread/clear') => (): void => {
     close();
     reduceContext(method);
@@ -49,14 +50,14 @@ function Breakdown({ threadId, close }: { threadId: rpc.ThreadID; close: () => v
             </span>
           </div>
           <div class="bar">
-            {context.parts.map((part) => (
+            {parts.map((part) => (
               <span style={{ width: `${(100 * part.tokens) / context.window}%` }} />
             ))}
           </div>
           <ul>
-            {context.parts.map((part) => (
+            {parts.map((part) => (
               <li>
-                {sentence(`${part.name} `)}
+                {sentence(part.name)}
                 <span class="muted">{tokens(part.tokens)}</span>
               </li>
             ))}

@@ -1,6 +1,5 @@
 import type { JSX } from 'preact';
 import type * as rpc from '../protocol';
-import { sentence } from '../wording';
 import { tokens } from './format';
 import { call, run } from './host';
 import { Menu, type Item } from './Menu';
@@ -18,7 +17,7 @@ export function ModePicker(): JSX.Element {
   const problem = status.value?.sandboxProblem;
   const items = (Object.keys(modes) as rpc.Mode[]).map((mode) => ({
     ...modes[mode],
-    ...(mode === 'auto' && problem && { detail: `Edits without asking, but asks for commands. ${sentence(problem)}` }),
+    ...(mode === 'auto' && problem && { detail: `Edits without asking, but asks for commands: ${problem}.` }),
     checked: mode === current,
     pick: () => choose({ mode }),
   }));
@@ -27,6 +26,7 @@ export function ModePicker(): JSX.Element {
 }
 
 const maxModels = 60;
+const effortQuery = 'effort:';
 
 export function ModelPicker(): JSX.Element {
   const { model, effort } = settings.value;
@@ -38,6 +38,14 @@ async function modelItems(typed: string): Promise<Item[]> {
   const { models } = await call('model/list', {});
   const { model: current, effort = '' } = settings.value;
   const query = typed.trim();
+  const efforts = models.find(({ id }) => id === current)?.efforts;
+  if (efforts && query === effortQuery) {
+    return ['', ...efforts].map((level) => ({
+      label: level || 'default',
+      checked: level === effort,
+      pick: () => choose({ effort: level }),
+    }));
+  }
   const items: Item[] = models
     .filter(({ id, name, available }) => available && `${id} ${name}`.toLowerCase().includes(query.toLowerCase()))
     .slice(0, maxModels)
@@ -51,14 +59,7 @@ async function modelItems(typed: string): Promise<Item[]> {
   if (/^\S+\/\S+$/.test(query) && !models.some(({ id, available }) => available && id === query)) {
     items.unshift({ group: 'Other', label: `Use ${query}`, pick: () => choose({ model: query }) });
   }
-  const efforts = query ? [] : (models.find(({ id }) => id === current)?.efforts ?? []);
-  for (const level of efforts.length ? ['', ...efforts] : []) {
-    items.push({
-      group: 'Reasoning effort',
-      label: sentence(`${level || 'default'} `),
-      checked: level === effort,
-      pick: () => choose({ effort: level }),
-    });
-  }
+  if (efforts && !query)
+    items.unshift({ icon: 'lightbulb', label: 'Reasoning effort…', note: effort || 'default', query: effortQuery });
   return [...items, { group: 'Providers', icon: 'key', label: 'Connect a provider…', pick: () => run('setUp') }];
 }

@@ -9,7 +9,7 @@ import { Diff, Paged } from './Diff';
 import { call, tell } from './host';
 import { Notice } from './Notices';
 import { attachments, compose, draft, send } from './state';
-import { Button, Disclosure, Icon, IconButton, PathLabel } from './widgets';
+import { Button, Disclosure, Icon, IconButton, PathLabel, Quoted } from './widgets';
 
 interface Preview {
   title: string;
@@ -141,7 +141,9 @@ function Dialog({ request }: { request: Preview }): JSX.Element {
             <p>A rewind does not take these back:</p>
             <ul>
               {plan.untracked.map((line) => (
-                <li>{sentence(line)}</li>
+                <li>
+                  <Quoted text={sentence(line)} />
+                </li>
               ))}
             </ul>
           </Notice>

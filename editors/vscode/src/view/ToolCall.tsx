@@ -9,6 +9,7 @@ import { Conversation } from './conversation';
 import { Diff, Size, sizeOf } from './Diff';
 import { Entries } from './Entries';
 import { shared, tell } from './host';
+import { Markdown } from './Markdown';
 import { Button, Disclosure, Icon, IconButton } from './widgets';
 
 const icons: Record<rpc.ToolKind, string> = {
@@ -19,6 +20,13 @@ const icons: Record<rpc.ToolKind, string> = {
   fetch: 'globe',
   task: 'type-hierarchy-sub',
   other: 'tools',
+};
+
+const ownIcons: Record<string, string> = {
+  todo: 'checklist',
+  ask_user: 'question',
+  exit_plan: 'checklist',
+  diagnostics: 'warning',
 };
 
 const endings: Record<rpc.CallStatus, string> = {
@@ -44,7 +52,7 @@ export const ToolCall = memo(({ of, call, outcome }: Props) => {
   const { path } = call;
   const summary = (
     <>
-      <Icon name={result || waits ? icons[call.kind] : 'loading'} />
+      <Icon name={result || waits ? (ownIcons[call.name] ?? icons[call.kind]) : 'loading'} />
       <span class="ellipsis" title={call.title}>
         {call.title}
       </span>
@@ -79,6 +87,7 @@ export const ToolCall = memo(({ of, call, outcome }: Props) => {
 /** What was asked, and what came back. */
 function Exchange({ call, output }: { call: rpc.ToolCall; output: string }): JSX.Element {
   const asked = useMemo(() => describeArguments(call), [call]);
+  if (call.name === 'exit_plan') return <Markdown text={`${asked}\n\n${output}`} />;
   return (
     <div class="exchange">
       {asked && <pre class="asked">{asked}</pre>}
@@ -95,6 +104,7 @@ function describeArguments(call: rpc.ToolCall): string {
   try {
     const args = JSON.parse(call.arguments) as Record<string, unknown>;
     if (typeof args.command === 'string') return `$ ${args.command}`;
+    if (typeof args.plan === 'string' && call.name === 'exit_plan') return args.plan;
     return Object.entries(args)
       .map(([name, value]) => `${name}: ${typeof value === 'string' ? value : JSON.stringify(value)}`)
       .join('\n');

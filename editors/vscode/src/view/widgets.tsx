@@ -54,10 +54,16 @@ export function Disclosure({
 }: DisclosureProps): JSX.Element {
   const [toggled, setToggled] = useState<boolean>();
   const open = toggled ?? byDefault;
+  const toggle = ({ currentTarget: summary }: { currentTarget: HTMLElement }): void => {
+    const { top } = summary.getBoundingClientRect();
+    setToggled(!open);
+    // The transcript grows upwards from its end, which would carry the line away from the pointer.
+    requestAnimationFrame(() => summary.closest('.transcript')?.scrollBy(0, summary.getBoundingClientRect().top - top));
+  };
   return (
     <div class={`disclosure ${name}`}>
       <div class="line">
-        <button type="button" class="summary" aria-expanded={open} onClick={() => setToggled(!open)}>
+        <button type="button" class="summary" aria-expanded={open} onClick={toggle}>
           {summary}
           <Icon name={open ? 'chevron-down' : 'chevron-right'} />
         </button>
@@ -111,6 +117,11 @@ export function Field({ label, value = '', submit, optional, onSubmit, onCancel 
 /** Enter submits, unless it breaks the line or confirms an input method's text. */
 export function submits(event: KeyboardEvent): boolean {
   return event.key === 'Enter' && !event.shiftKey && !event.isComposing;
+}
+
+/** One of the server's sentences, with what it puts in backquotes set as code. */
+export function Quoted({ text }: { text: string }): JSX.Element {
+  return <>{text.split(/`([^`]+)`/).map((piece, i) => (i % 2 ? <code>{piece}</code> : piece))}</>;
 }
 
 export function baseName(path: string): string {
