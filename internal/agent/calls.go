@@ -96,7 +96,10 @@ func (r *run) caller(s *thread.State) (*tool.Caller, error) {
 			mode = above.Mode
 		}
 	}
-	return &tool.Caller{Thread: r.id, Mode: mode, Config: r.cfg, Editor: r.client.Editor, Seen: r.window.Seen, Host: host{r}}, err
+	return &tool.Caller{
+		Thread: r.id, Mode: mode, Config: r.cfg, Editor: r.client.Editor, Seen: r.window.Seen, Host: host{r},
+		Room: resultLimit(s.ContextWindow),
+	}, err
 }
 
 // vet prepares a call and decides what becomes of it.

@@ -34,12 +34,13 @@ func (a *Agent) readInput(ctx context.Context, c Client, cfg *config.Config, par
 	}
 	in.Source = rpc.SourceUser
 	var typed, attached []string
+	caller := &tool.Caller{Config: cfg, Editor: c.Editor, Seen: nothingSeen}
 	for i, part := range parts {
 		if part.Type == rpc.PartText {
 			typed = append(typed, part.Text)
 			continue
 		}
-		text, err := a.readPart(ctx, &tool.Caller{Config: cfg, Editor: c.Editor, Seen: nothingSeen}, part, &in.Record)
+		text, err := a.readPart(ctx, caller, part, &in.Record)
 		if err != nil && rpc.CodeOf(err) == "" {
 			err = invalid("part %d of the input: %w", i+1, err)
 		}

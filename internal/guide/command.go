@@ -48,7 +48,7 @@ func Expand(ws *workspace.Workspace, cfg *config.Config, text string) (expanded 
 		return text, false, nil
 	}
 	if command.Text == "" {
-		return "", true, rpc.Errorf(rpc.CodeConfig, "%s has no prompt; write one below the front matter of %s", name, command.Path.Rel)
+		return "", true, rpc.Errorf(rpc.CodeInvalidParams, "%s has no prompt; write one below the front matter of %s", name, command.Path.Rel)
 	}
 	if strings.Count(command.Text, "$")*len(arguments) > maxExpansion {
 		return "", true, rpc.Errorf(rpc.CodeTooLarge, "%s would expand past 8 MiB; give it shorter arguments", name)

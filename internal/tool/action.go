@@ -1,7 +1,9 @@
 package tool
 
 import (
+	"cmp"
 	"context"
+	"sync"
 
 	"github.com/agent-lsp/agent-lsp/internal/config"
 	"github.com/agent-lsp/agent-lsp/internal/model"
@@ -11,7 +13,7 @@ import (
 	"github.com/agent-lsp/agent-lsp/rpc"
 )
 
-// Caller is the turn that a call belongs to.
+// Caller is the turn that a call belongs to, at one step. Calls that run together share one.
 type Caller struct {
 	Thread rpc.ThreadID
 	Mode   rpc.Mode
@@ -21,7 +23,14 @@ type Caller struct {
 	// that are still in its context. It may be called from several goroutines.
 	Seen func(rel string) (kv.Hash, bool)
 	Host Host
+	// Room is how many bytes of a result the model's window takes, if that is less than MaxText.
+	Room int
+
+	instructed sync.Map // The nested instructions that this step has delivered, which Seen does not know yet.
 }
+
+// room is how many bytes a tool that can stop early may fill, before its notes.
+func (c *Caller) room() int { return min(cmp.Or(c.Room, MaxText), MaxText) - noteRoom }
 
 // Effect says what running an action can change.
 type Effect int

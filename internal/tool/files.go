@@ -69,9 +69,10 @@ func (s *Set) instructions(c *Caller, p workspace.Path, seen map[string]kv.Hash)
 	above := guide.Above(s.ws, p)
 	for _, nested := range above {
 		_, now := seen[nested.Path.Rel]
-		if before, _ := c.Seen(nested.Path.Rel); before != nested.Hash && !now {
+		_, sent := c.instructed.LoadOrStore(nested.Path.Rel, true)
+		if before, _ := c.Seen(nested.Path.Rel); before != nested.Hash && !now && !sent {
 			seen[nested.Path.Rel] = nested.Hash
-			text += "\n\n" + nested.Section(MaxText/2/len(above))
+			text += "\n\n" + nested.Section(c.room()/2/len(above))
 		}
 	}
 	return text

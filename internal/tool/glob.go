@@ -71,7 +71,7 @@ func (s *Set) glob(ctx context.Context, c *Caller, dir workspace.Path, pattern s
 	entries = slices.DeleteFunc(entries, func(e workspace.Entry) bool { return !matchGlob(pattern, e.Name) })
 	var out strings.Builder
 	for i, entry := range entries {
-		if i == maxGlobFiles || out.Len() > MaxText-noteRoom {
+		if i == maxGlobFiles || out.Len() > c.room() {
 			fmt.Fprintf(&out, "[And %d more. Narrow the pattern to see them.]", len(entries)-i)
 			break
 		}

@@ -39,6 +39,7 @@ func (a grepArgs) title() string {
 type grep struct {
 	grepArgs
 	pattern *search.Pattern
+	room    int
 	secrets []string // The files that were passed over.
 }
 
@@ -59,7 +60,7 @@ func (s *Set) prepareGrep(_ context.Context, c *Caller, args grepArgs) (*Action,
 	}
 	args.Context = min(max(args.Context, 0), maxContext)
 	return reading(p, func(ctx context.Context) (Result, error) {
-		g := &grep{grepArgs: args, pattern: pattern}
+		g := &grep{grepArgs: args, pattern: pattern, room: c.room()}
 		files, err := s.searched(ctx, c, g, p)
 		if err != nil {
 			return Result{}, err
@@ -163,7 +164,7 @@ func (g *grep) report(files []search.File, found []search.Found) string {
 			unread = append(unread, fmt.Sprintf("%s (%v)", showPath(files[i].Name), f.Err))
 		}
 		for _, match := range f.Matches {
-			if count == maxMatches || out.Len()+len(match) > MaxText-noteRoom {
+			if count == maxMatches || count > 0 && out.Len()+len(match) > g.room {
 				return fmt.Sprintf("%s[These are the first %d. There are more: narrow the pattern, path or glob.]", strings.TrimPrefix(out.String(), "--\n"), count)
 			}
 			out.WriteString(match)

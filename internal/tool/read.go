@@ -48,7 +48,7 @@ func (s *Set) read(ctx context.Context, c *Caller, p workspace.Path, offset, lim
 	file, err := s.ws.Read(ctx, c.Editor, p)
 	switch {
 	case file.Mode.IsDir():
-		return readFolder(p, offset, limit)
+		return readFolder(p, offset, limit, c.room())
 	case errors.Is(err, workspace.ErrTooLarge):
 		return Result{}, fmt.Errorf("%w; read parts of it with a command", err)
 	case err != nil:
@@ -62,7 +62,7 @@ func (s *Set) read(ctx context.Context, c *Caller, p workspace.Path, offset, lim
 		return readImage(result, p, file.Data)
 	}
 	instructions := s.instructions(c, p, result.Seen)
-	result.Text, err = page(text, offset, limit, MaxText-noteRoom-len(instructions))
+	result.Text, err = page(text, offset, limit, c.room()-len(instructions))
 	if err != nil {
 		return Result{}, fmt.Errorf("%s %w", p.Rel, err)
 	}
@@ -90,7 +90,7 @@ func readImage(result Result, p workspace.Path, data []byte) (Result, error) {
 	return result, nil
 }
 
-func readFolder(p workspace.Path, offset, limit int) (Result, error) {
+func readFolder(p workspace.Path, offset, limit, room int) (Result, error) {
 	entries, err := os.ReadDir(p.Abs)
 	if err != nil || len(entries) == 0 {
 		return Result{Text: p.Rel + " is an empty folder."}, err
@@ -102,7 +102,7 @@ func readFolder(p workspace.Path, offset, limit int) (Result, error) {
 		}
 		names.WriteByte('\n')
 	}
-	text, err := page(names.String(), offset, limit, MaxText-noteRoom)
+	text, err := page(names.String(), offset, limit, room)
 	if err != nil {
 		return Result{}, fmt.Errorf("the listing of %s %w", p.Rel, err)
 	}
@@ -129,7 +129,7 @@ func page(text string, offset, limit, room int) (string, error) {
 
 // numbered returns up to limit lines from offset on, each after its number, in about room bytes.
 func numbered(text string, offset, limit, room int) (lines string, count int) {
-	width := maxLine
+	width := min(maxLine, room/2)
 	if limit == 1 {
 		width = room / 2
 	}

@@ -18,7 +18,7 @@ func (a skillArgs) title() string { return "Load skill " + a.Name }
 func (s *Set) prepareSkill(_ context.Context, c *Caller, args skillArgs) (*Action, error) {
 	skills := guide.Skills(s.ws, c.Config)
 	if skill, ok := guide.Find(skills, args.Name); ok {
-		text := skill.Cut(MaxText - noteRoom).Text
+		text := skill.Cut(c.room()).Text
 		return &Action{Run: func(context.Context, Exec) (Result, error) { return Result{Text: text}, nil }}, nil
 	}
 	if len(skills) == 0 {

@@ -50,7 +50,7 @@ func TestUnsavedTextIsReadEditedAndSavedInEachEncoding(t *testing.T) {
 }
 
 func TestAnEditorThatCannotSaveKeepsTheEditUnsaved(t *testing.T) {
-	s := start(t, harness.Files{"a": "disk\n"}, harness.EditorConfig{Plain: true})
+	s := start(t, harness.Files{"a": "disk\n"}, harness.EditorConfig{Offers: &rpc.ClientCapabilities{}})
 	s.e.Type("a", "disk\ntyped\n")
 	s.ok(harness.Edit("a", "disk", "new"), "still unsaved")
 	s.expectBuffer(s.e, "a", "new\ntyped\n")
@@ -216,7 +216,7 @@ func TestDiagnosticsComeOnRequestAndAfterAnEdit(t *testing.T) {
 }
 
 func TestAnEditorThatOffersNoDiagnosticsIsNotAsked(t *testing.T) {
-	s := start(t, harness.Files{"a": "old\n"}, harness.EditorConfig{Plain: true})
+	s := start(t, harness.Files{"a": "old\n"}, harness.EditorConfig{Offers: &rpc.ClientCapabilities{}})
 	s.gives(harness.Edit("a", "old", "new"), "Edited a: line 1.")
 	s.ok(use("diagnostics"), "No connected editor")
 	if len(harness.Asked(s.e, rpc.WorkspaceDiagnostics)) > 0 {

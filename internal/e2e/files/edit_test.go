@@ -60,7 +60,7 @@ func TestAFailedEditSaysWhatToDo(t *testing.T) {
 
 func TestSeveralEditsLandTogetherOrNotAtAll(t *testing.T) {
 	s := start(t, harness.Files{"a": "one two\n"})
-	edit := func(old, new string) harness.Args { return harness.Args{"old_text": old, "new_text": new} }
+	edit := func(from, to string) harness.Args { return harness.Args{"old_text": from, "new_text": to} }
 	s.fails(use("edit_file", "path", "a", "edits", []any{edit("one", "1"), edit("three", "3")}), "nothing was changed", "edit 2 of 2")
 	s.Expect("a", "one two\n")
 	s.ok(use("edit_file", "path", "a", "edits", []any{edit("one", "1"), edit("1 two", "1 2")}))

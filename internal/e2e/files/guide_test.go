@@ -101,5 +101,5 @@ func TestSlashCommandsExpandWithTheirArguments(t *testing.T) {
 	harness.Contains(t, s.prompt(`/fix $2 "Ann Lee"`).Last().Text, `Fix $2 for Ann Lee at $9. All: $2 "Ann Lee"`)
 	harness.Contains(t, s.prompt("/Git:Push\nto main").Last().Text, "Push it.\n\nto main")
 	harness.Contains(t, s.prompt("/usr/bin is full").Last().Text, "/usr/bin is full")
-	harness.Contains(t, harness.Refused(s.e, rpc.TurnStart, rpc.InputParams{ThreadID: s.thread, Input: rpc.Text("/blank")}, rpc.CodeConfig), "blank.md")
+	harness.Contains(t, harness.Refused(s.e, rpc.TurnStart, rpc.InputParams{ThreadID: s.thread, Input: rpc.Text("/blank")}, rpc.CodeInvalidParams), "blank.md")
 }

@@ -35,6 +35,12 @@ func TestPagesTogetherAreTheWholeFile(t *testing.T) {
 	s.fails(use("read_file", "path", "a", "offset", -1), "negative")
 }
 
+func TestAPageFitsASmallWindowWithNoGap(t *testing.T) {
+	s := start(t, harness.Files{"a": strings.Repeat("some words on a line\n", 2000)})
+	s.Settings("[models.\"" + s.e.State(s.thread).Model + "\"]\nwindow = 20000\nmax_output = 1000\n")
+	harness.Lacks(t, s.ok(harness.Read("a"), "Go on with offset"), "left out")
+}
+
 func TestLongOutputIsCutBetweenCharacters(t *testing.T) {
 	s := start(t, harness.Files{"a": "x" + strings.Repeat("😀", 1<<20) + "needle" + strings.Repeat("😀", 999) + "\nnext\n"})
 	for _, text := range []string{

@@ -102,11 +102,11 @@ func FuzzApply(f *testing.F) {
 	f.Add("aXbXc\n", "X", "\n", true)
 	f.Add("\t\ta\n\tb\n", "a\n b", " c\nd\n\te", false)
 	ink := func(s string) string { return strings.NewReplacer(" ", "", "\t", "", "\r", "", "\n", "").Replace(s) }
-	f.Fuzz(func(t *testing.T, text, old, new string, all bool) {
-		got, err := Apply(text, Edit{old, new, all})
-		plain := old != "" && old != new && !strings.Contains(text+old+new, "\r")
+	f.Fuzz(func(t *testing.T, text, old, repl string, all bool) {
+		got, err := Apply(text, Edit{old, repl, all})
+		plain := old != "" && old != repl && !strings.Contains(text+old+repl, "\r")
 		if first := strings.Index(text, old); plain && first >= 0 && (all || first == strings.LastIndex(text, old)) {
-			if want := strings.ReplaceAll(text, old, new); err != nil || got.Text != want {
+			if want := strings.ReplaceAll(text, old, repl); err != nil || got.Text != want {
 				t.Fatalf("got %q, %v; want %q", got.Text, err, want)
 			}
 		}
@@ -116,7 +116,7 @@ func FuzzApply(f *testing.F) {
 		// However loose the match, only white space may differ from a plain replacement.
 		before, quote := ink(text), ink(old)
 		for i := range len(before) + 1 {
-			if strings.HasPrefix(before[i:], quote) && before[:i]+ink(new)+before[i+len(quote):] == ink(got.Text) {
+			if strings.HasPrefix(before[i:], quote) && before[:i]+ink(repl)+before[i+len(quote):] == ink(got.Text) {
 				return
 			}
 		}
