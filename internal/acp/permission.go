@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"cmp"
 	"context"
 	"strconv"
 
@@ -47,8 +48,9 @@ func (t *turn) ask(ctx context.Context, a rpc.Approval) error {
 		return t.awaitAnswer(a)
 	}
 	call := sdk.ToolCallUpdate{ToolCallId: sdk.ToolCallId(a.CallID), Title: sdk.PatchSet(title(a)), Content: sdk.PatchSet(forSDK(t.subject(ctx, a)))}
+	call.Kind = sdk.PatchSet(askedKind(a))
 	if a.Edit != nil {
-		call.Kind, call.Locations = sdk.PatchSet(sdk.ToolKindEdit), sdk.PatchSet([]sdk.ToolCallLocation{{Path: t.clientPath(a.Edit.Path)}})
+		call.Locations = sdk.PatchSet([]sdk.ToolCallLocation{{Path: t.clientPath(a.Edit.Path)}})
 	}
 	chosen, err := t.request(ctx, call, offers(a))
 	decision := rpc.ResolveParams{Decision: rpc.Reject}
@@ -88,6 +90,15 @@ func (s *session) request(ctx context.Context, call sdk.ToolCallUpdate, offers [
 		}
 	}
 	return nil, rpc.Errorf(rpc.CodeInvalidParams, "the client chose %.50q, which was not on offer", response.Outcome.Selected.OptionId)
+}
+
+// askedKind is always sent, or a client that allows reads unasked would guess the kind from the title.
+func askedKind(a rpc.Approval) sdk.ToolKind {
+	if a.Edit != nil {
+		return sdk.ToolKindEdit
+	}
+	kinds := map[string]sdk.ToolKind{"shell": sdk.ToolKindExecute, "fetch": sdk.ToolKindFetch, "exit_plan": sdk.ToolKindSwitchMode}
+	return cmp.Or(kinds[a.Tool], sdk.ToolKindOther)
 }
 
 func title(a rpc.Approval) string {

@@ -20,7 +20,8 @@ func (t *transcript) approval(a rpc.Approval) {
 		t.doings.indented(plain, "  ", a.Detail)
 	}
 	t.doings.diff("  ", hunks(a.Diff))
-	t.call(a.CallID).diff = a.Diff
+	c := t.call(a.CallID)
+	c.diff, c.introduced = a.Diff, true
 	for i, choice := range a.Choices {
 		t.doings.line(plain, "  %d. %s", i+1, oneLine(choice))
 	}
@@ -68,9 +69,24 @@ func prompt(a rpc.Approval) string {
 		question = "  Follow this plan?"
 	}
 	for _, o := range options(a) {
-		question += " [" + o.key + "]" + o.word[1:] + ","
+		question += " [" + o.key + "]" + o.word[1:]
+		if o.params.Match == rpc.MatchPrefix {
+			question += " (" + oneLine(prefixes(a)) + ")"
+		}
+		question += ","
 	}
-	return question + " [n]o, or ? for help:"
+	return question + " [n]o, [?]:"
+}
+
+// prefixes says what counts as similar, which must be seen before it is allowed.
+func prefixes(a rpc.Approval) string {
+	var all []string
+	for _, r := range a.Rules {
+		if r.Match == rpc.MatchPrefix {
+			all = append(all, strings.TrimPrefix(client.Covers(r), r.Tool+" "))
+		}
+	}
+	return strings.Join(all, ", ")
 }
 
 // explain lists the answers that a prompt takes.

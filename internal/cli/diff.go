@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/agent-lsp/agent-lsp/internal/client"
 	"github.com/agent-lsp/agent-lsp/rpc"
@@ -148,12 +150,16 @@ func (a *app) checkpointCommand() *cobra.Command {
 				return a.checkpoints(ctx, c)
 			}
 			made, err := rpc.CheckpointCreate.Call(ctx, c, rpc.CheckpointCreateParams{Label: first(args)})
-			if err == nil && made.Skipped {
-				a.out.line(plain, "Nothing has changed since checkpoint %s.", made.CheckpointID)
-			} else if err == nil {
-				a.out.line(plain, "Made checkpoint %s.", made.CheckpointID)
+			if err != nil {
+				return err
 			}
-			return err
+			did := "Made checkpoint"
+			if made.Skipped {
+				did = "Nothing has changed since checkpoint"
+			}
+			name, _ := syntax.Quote(cmp.Or(first(args), made.CheckpointID), syntax.LangBash) // Only a NUL fails, and no argument holds one.
+			a.out.line(plain, "%s %s. To return here: agent-lsp rewind --checkpoint %s", did, made.CheckpointID, name)
+			return nil
 		}),
 	}
 	cmd.Flags().BoolVarP(&list, "list", "l", false, "list the checkpoints")

@@ -90,7 +90,11 @@ func (a *app) rewind(ctx context.Context, c *client.Conn, flags rewindFlags, pat
 		a.note.line(plain, "Nothing to rewind.")
 		return incomplete(outcome)
 	}
-	if err := a.confirm(ctx, flags.yes, "Rewind "+scope+"?"); err != nil {
+	question := "Rewind " + scope + "?"
+	if flags.undo != "" {
+		question = "Bring back " + scope + "?"
+	}
+	if err := a.confirm(ctx, flags.yes, question); err != nil {
 		return err
 	}
 	a.working("Rewinding")
@@ -132,7 +136,7 @@ func (flags rewindFlags) params(ctx context.Context, c *client.Conn) (p rpc.Plan
 		p.RewindID, err = c.LastRewind(ctx, thread.ID)
 	}
 	if flags.undo != "" {
-		return p, "Undo rewind " + p.RewindID, err
+		return p, "Undo " + p.RewindID, err
 	}
 	turn, err := findTurn(ctx, c, thread.ID, flags.turn)
 	if target = "Back to before"; flags.only {
@@ -177,12 +181,12 @@ func (a *app) planFile(st style, action string, f rpc.PlanFile) {
 }
 
 func (a *app) rewound(plan rpc.Plan, result rpc.ApplyResult, outcome client.Outcome, undid bool) {
-	undo := "--undo"
+	did, undo := "Rewound", "--undo"
 	if undid {
-		undo += "=" + result.RewindID
+		did, undo = "Brought back", "--undo="+result.RewindID
 	}
 	if scope := outcome.Scope(plan.Conversation); scope != "" {
-		a.out.line(green, "Rewound %s. To undo this: agent-lsp rewind %s", scope, undo)
+		a.out.line(green, "%s %s. To undo this: agent-lsp rewind %s", did, scope, undo)
 	}
 	if len(outcome.Leave) > 0 {
 		a.out.line(yellow, "Left %s alone:", client.Count(len(outcome.Leave), "file"))

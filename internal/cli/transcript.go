@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/agent-lsp/agent-lsp/internal/client"
 	"github.com/agent-lsp/agent-lsp/rpc"
 )
@@ -26,10 +28,11 @@ type transcript struct {
 // A call is a tool call with how much of it has been drawn.
 type call struct {
 	rpc.ToolCall
-	diff    string // The diff that its approval showed.
-	lines   int    // The lines of output that were shown.
-	filled  int    // Those that were not blank. The result's text is trimmed.
-	partial string // Output that waits for its line end.
+	introduced bool   // It was drawn before it ran.
+	diff       string // The diff that its approval showed.
+	lines      int    // The lines of output that were shown.
+	filled     int    // Those that were not blank. The result's text is trimmed.
+	partial    string // Output that waits for its line end.
 }
 
 func (t *transcript) delta(d rpc.Delta) {
@@ -71,7 +74,10 @@ func (t *transcript) entry(e rpc.Entry) {
 	case e.Kind == rpc.KindNote && t.verbose:
 		t.doings.indented(dim, "  ", e.Text)
 	case e.Call != nil:
-		t.calls = append(t.calls, &call{ToolCall: *e.Call})
+		c := &call{ToolCall: *e.Call, introduced: e.Call.Kind == rpc.ToolTask}
+		if t.calls = append(t.calls, c); c.introduced {
+			t.head(c.ID, c.Title) // Its sub-agent may ask for approval long before it ends.
+		}
 	case e.Result != nil:
 		t.result(*e.Result, e.Text)
 	case e.Compaction != nil:
@@ -137,6 +143,10 @@ func (t *transcript) toolLines(st style, all []string) {
 func (t *transcript) result(r rpc.ToolResult, text string) {
 	c := t.call(r.CallID)
 	t.calls = slices.DeleteFunc(t.calls, func(other *call) bool { return other == c })
+	settled := r.Status == rpc.CallCompleted && c.Kind != rpc.ToolExecute && r.Diff == c.diff && (r.Diff != "" || len(r.Changes) == 0)
+	if c.introduced && !t.verbose && (settled || r.Status == rpc.CallRejected && c.Kind != rpc.ToolTask) {
+		return // It went as was shown or decided.
+	}
 	t.head(c.ID, c.Title)
 	switch {
 	case r.Status == rpc.CallRejected || r.Status == rpc.CallCancelled:
@@ -150,6 +160,9 @@ func (t *transcript) result(r rpc.ToolResult, text string) {
 		t.rest(c, text, r.Status == rpc.CallFailed)
 	case r.Status == rpc.CallFailed:
 		t.doings.indented(red, "  ", text)
+	}
+	if r.Name == "todo" && r.Status == rpc.CallCompleted {
+		t.todos(c.Arguments)
 	}
 	if r.Diff != "" && r.Diff != c.diff {
 		t.doings.diff("  ", hunks(r.Diff))
@@ -186,6 +199,18 @@ func (t *transcript) changes(r rpc.ToolResult) {
 	}
 	if more := max(r.ChangeCount, len(r.Changes)) - len(shown); more > 0 {
 		t.doings.line(yellow, "  and %s", client.Count(more, "more file"))
+	}
+}
+
+// todos draws the model's list.
+func (t *transcript) todos(arguments string) {
+	var args struct {
+		Todos []rpc.Todo `json:"todos"`
+	}
+	_ = json.Unmarshal([]byte(arguments), &args) // The call has succeeded with them.
+	marks := map[rpc.TodoStatus]string{rpc.TodoPending: " ", rpc.TodoInProgress: ">", rpc.TodoCompleted: "x"}
+	for _, todo := range args.Todos {
+		t.doings.line(dim, "  [%s] %s", marks[todo.Status], oneLine(todo.Text))
 	}
 }
 

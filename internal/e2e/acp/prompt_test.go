@@ -56,6 +56,7 @@ func TestCommandsAreRejectedOrAlwaysAllowed(t *testing.T) {
 	e.prompt("go", harness.Shell("rm poem.txt"), harness.Shell("rm poem.txt"), add, add)
 	e.Expect("poem.txt", poem)
 	expect(t, "requests", len(e.requests()), 3)
+	expect(t, "kind", *e.requests()[0].ToolCall.Kind.Ptr(), sdk.ToolKindExecute)
 	expect(t, "status", *last(e, toolUpdates).Status.Ptr(), sdk.ToolCallStatusCompleted)
 }
 
