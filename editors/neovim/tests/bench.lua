@@ -46,7 +46,10 @@ local PROBE = [[
     local usage = vim.uv.getrusage()
     return (usage.utime.sec + usage.stime.sec) * 1e3 + (usage.utime.usec + usage.stime.usec) / 1e3
   end
-  _G.stalls = {}
+  _G.stalls, _G.redraws = {}, 0
+  vim.api.nvim_set_decoration_provider(vim.api.nvim_create_namespace('bench'), {
+    on_win = function(_, _, buf) redraws = redraws + (buf == chat and 1 or 0) return false end,
+  })
   local last, timer = cpu(), vim.uv.new_timer()
   timer:start(1, 1, function()
     local now = cpu()
@@ -58,11 +61,13 @@ local PROBE = [[
 local function stream(rig, label)
   local deltas = {}
   for i = 1, DELTAS do
-    deltas[i] = (i % 50 == 0 and '`w%d`.\n\n' or 'w%d '):format(i)
+    local code = i % 1000 > 800
+    deltas[i] = (code and (i % 2 == 0 and 'x%d = ' or '%d\n') or i % 50 == 0 and '`w%d`.\n\n' or 'w%d '):format(i)
+    deltas[i] = i % 1000 == 801 and '```lua\n' or i % 1000 == 999 and '0\n```\n' or deltas[i]
   end
   deltas[DELTAS] = 'The end of ' .. label
   rig.model:script({ deltas = deltas, pauseMs = 1, hold = label })
-  rig:lua('_G.stalls = {}')
+  rig:lua('_G.stalls, _G.redraws = {}, 0')
   rig:cmd('Agent ask stream')
   rig:keys('i')
   repeat
@@ -73,8 +78,10 @@ local function stream(rig, label)
   rig:state('idle')
   rig:keys('<Esc>')
   local stalls = rig:eval('stalls')
-  local report = '%s: %d loop turns, CPU each: median %.1f ms, 99th percentile %.1f ms, longest %.1f ms\n'
-  io.write(report:format(label, #stalls, quantile(stalls, 0.5), quantile(stalls, 0.99), quantile(stalls, 1)))
+  local report = '%s: %d redraws; CPU per loop turn: median %.1f ms, 99th percentile %.1f ms, longest %.1f ms\n'
+  io.write(
+    report:format(label, rig:eval('redraws'), quantile(stalls, 0.5), quantile(stalls, 0.99), quantile(stalls, 1))
+  )
 end
 
 local rig = Rig.new()

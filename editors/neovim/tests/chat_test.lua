@@ -139,6 +139,24 @@ return function(test)
     rig:see('All done.')
   end)
 
+  test('Markdown and fenced code are coloured', function(rig)
+    rig:start()
+    rig:turn('go', { deltas = { 'A **bold** word\n``', '`lua\nreturn 1\n`', '``\nreturn to *prose*' } })
+    rig:see('A bold word')
+    rig:see('return to prose')
+    local attributes = rig:lua([[
+      local found = {}
+      for row = 1, vim.o.lines do
+        for col = 1, vim.o.columns do
+          if vim.fn.screenstring(row, col) .. vim.fn.screenstring(row, col + 2) == 'rt' then
+            table.insert(found, vim.fn.screenattr(row, col))
+          end
+        end
+      end
+      return found]])
+    assert(#attributes >= 2 and attributes[1] ~= attributes[2], vim.inspect(attributes))
+  end)
+
   test('text from the model stays text', function(rig)
     rig:start({ mode = 'full' })
     local trap = '%{execute("let g:ran=1")}'

@@ -43,7 +43,7 @@ function Preview:file_block(file)
   local chunks = {
     { status.fixed and '- ' or chosen and '● ' or '○ ', chosen and 'AgentOk' or 'AgentMuted' },
     { file.action == 'delete' and 'delete  ' or 'restore ', 'AgentMuted' },
-    { file.path, 'AgentTool', literal = true },
+    { file.path, 'AgentTool' },
     { '  ' .. (status.label or 'ok') .. (status.force and chosen and ', forced' or ''), status.group },
   }
   local block, lines = Block.new({ file = file }), nil
@@ -52,9 +52,9 @@ function Preview:file_block(file)
   end
   block:line(chunks)
   if file.reason then
-    block:line({ { '  ' }, { file.reason, status.group, literal = true } })
+    block:line({ { '  ' }, { file.reason, status.group } })
   end
-  return lines and block:folded():code(lines, { language = 'diff' }) or block
+  return lines and block:folded():code(lines, { diff = true }) or block
 end
 
 ---@return agent.Block[]

@@ -93,7 +93,7 @@ function M.trust(project)
   local untrusted = task.need(project:call('workspace/status').untrusted, 'no project settings wait for trust')
   local block = Block.new()
   for _, file in ipairs(untrusted.files) do
-    block:line({ { project:relative(file), 'AgentTool', literal = true } })
+    block:line({ { project:relative(file), 'AgentTool' } })
   end
   block
     :gap()

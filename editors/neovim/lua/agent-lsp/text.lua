@@ -1,12 +1,19 @@
 -- Pure formatting.
 local M = {}
 
----Text as one line without control characters, cut to a number of characters.
+---Text with a space in place of each run of line ends and other control characters.
+---@param text string
+---@return string
+function M.flat(text)
+  return (text:gsub('[%z\1-\31\127]+', ' '))
+end
+
+---Flat and trimmed text, cut to a number of characters.
 ---@param text string?
 ---@param width? integer
 ---@return string
 function M.line(text, width)
-  local line = vim.trim(((text or ''):gsub('[%z\1-\31\127]+', ' ')))
+  local line = vim.trim(M.flat(text or ''))
   if width and vim.fn.strchars(line) > width then
     return vim.fn.strcharpart(line, 0, math.max(width - 1, 1)) .. '…'
   end
@@ -28,17 +35,6 @@ function M.output(text)
     lines[i] = line:match('^.*\r(.+)') or line
   end
   return lines
-end
-
----A run of backticks that is longer than any in the text.
----@param text string
----@param least integer
----@return string
-function M.ticks(text, least)
-  for run in text:gmatch('`+') do
-    least = math.max(least, #run + 1)
-  end
-  return ('`'):rep(least)
 end
 
 ---@param count integer

@@ -142,7 +142,7 @@ function M.context(project)
   for _, part in ipairs(context.parts) do
     local name, cells = text.line(part.name, 22), math.ceil(24 * part.tokens / math.max(context.tokens, part.tokens, 1))
     block:line({
-      { name, literal = true },
+      { name },
       { ('%s%6s  '):format((' '):rep(23 - vim.fn.strchars(name)), text.tokens(part.tokens)) },
       { ('■'):rep(cells), 'AgentBusy' },
     })

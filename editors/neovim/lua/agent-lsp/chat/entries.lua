@@ -63,7 +63,7 @@ end
 ---@return agent.Block
 function M.call(view)
   local call = assert(view.entry.call)
-  local title = { (call.name == 'shell' and '$ ' or '') .. call.title, 'AgentTool', literal = true }
+  local title = { (call.name == 'shell' and '$ ' or '') .. call.title, 'AgentTool' }
   local block = Block.new({ call = view, turn = view.entry.turnId })
   if not view.tight then
     block:gap()
@@ -76,7 +76,7 @@ function M.call(view)
   local chunks = { { sign .. ' ', group }, title, label and { '  ' .. label, group } or false }
   if result.diff then
     local lines, added, removed = Block.hunks(result.diff)
-    return block:line(vim.list_extend(chunks, { added, removed })):folded():code(lines, { language = 'diff' })
+    return block:line(vim.list_extend(chunks, { added, removed })):folded():code(lines, { diff = true })
   elseif not view.outcome.text then
     return block:line(chunks)
   end

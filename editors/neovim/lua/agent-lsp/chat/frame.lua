@@ -41,15 +41,15 @@ end
 ---@param approval agent.Approval
 local function describe_call(block, approval)
   local heading = approval.tool == 'shell' and 'Run this command?' or approval.title
-  local title = { { '? ', 'AgentWarning' }, { heading, 'AgentTitle', literal = true } }
+  local title = { { '? ', 'AgentWarning' }, { heading, 'AgentTitle' } }
   if approval.diff then
     local lines, added, removed = Block.hunks(approval.diff)
-    block:line(vim.list_extend(title, { added, removed })):code(lines, { language = 'diff' })
+    block:line(vim.list_extend(title, { added, removed })):code(lines, { diff = true })
   else
     block:line(title)
   end
   if approval.detail then
-    block:code(vim.split(approval.detail, '\n', { plain = true }), { whole = true })
+    block:code(vim.split(approval.detail, '\n', { plain = true }), { whole = true, group = 'AgentTool' })
   end
   if approval.why then
     block:notice(' ', approval.why, 'AgentMuted')
@@ -79,7 +79,7 @@ local function approval_block(approval)
   block:line({ { '? ', 'AgentWarning' }, { question and 'Question' or 'Plan', 'AgentTitle' } })
   block:quote(approval.detail or approval.title, 'AgentWarning'):gap()
   for number, choice in ipairs(approval.choices or {}) do
-    block:line({ { '  ' .. number .. ' ', 'AgentKey' }, { choice, literal = true } })
+    block:line({ { '  ' .. number .. ' ', 'AgentKey' }, { choice } })
   end
   if question then
     return block:keys({ { keys.approve, 'answer' }, { keys.reject, 'decline' } })
@@ -94,7 +94,7 @@ local function todos(blocks, thread)
   for _, todo in ipairs(thread.todos or {}) do
     local sign, group = unpack(TODOS[todo.status] or TODOS.pending)
     local done = todo.status == 'completed'
-    block:line({ { sign .. ' ', group }, { todo.text, done and 'AgentMuted' or nil, literal = true } })
+    block:line({ { sign .. ' ', group }, { todo.text, done and 'AgentMuted' or nil } })
     open = open or not done
   end
   table.insert(blocks, open and block or nil)
@@ -111,9 +111,9 @@ local function sub_agents(blocks, project)
       spaced = true
       block:line({
         { '↳ ', 'AgentBusy' },
-        { thread.title, 'AgentTool', literal = true },
+        { thread.title, 'AgentTool' },
         { '  ' },
-        { thread.status == 'waiting' and 'waiting' or project.activity[id] or '', 'AgentMuted', literal = true },
+        { thread.status == 'waiting' and 'waiting' or project.activity[id] or '', 'AgentMuted' },
       })
     end
   end

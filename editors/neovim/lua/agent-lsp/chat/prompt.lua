@@ -23,6 +23,7 @@ Prompt.__index = Prompt
 ---@return agent.Prompt
 function Prompt.new(project)
   local self = setmetatable({ project = project, buf = window.scratch('agentprompt'), captured = {} }, Prompt)
+  vim.treesitter.start(self.buf, 'markdown')
   complete.attach(project, self.buf)
   api.nvim_create_autocmd(REDRAW_ON, {
     buffer = self.buf,

@@ -205,12 +205,18 @@ function Transcript:draw_stream()
   end
 end
 
+---@param block agent.Block
+---@return table
+local function content(block)
+  return { block.lines, block.data }
+end
+
 ---Writes what has streamed and the present state to the buffer.
 function Transcript:draw()
   self:following(function()
     self:draw_stream()
     local bottom = frame.bottom(self.project, self)
-    if not vim.deep_equal(bottom, self.bottom) then
+    if not vim.deep_equal(vim.tbl_map(content, bottom), vim.tbl_map(content, self.bottom)) then
       self.page:splice(#self.page.blocks - #self.bottom + 1, #self.bottom, bottom)
       self.bottom = bottom
     end

@@ -1,5 +1,6 @@
--- A run of Markdown lines with its decorations. Only `markdown` and `quote`
--- let their text be read as markup; everything else shows as written.
+-- A run of lines with their decorations. Only `markdown` and `quote` let their
+-- text be read as markup; everything else shows as written.
+local markdown = require('agent-lsp.ui.markdown')
 local text = require('agent-lsp.text')
 
 ---Longer code is cut, as is a longer line of it, unless it is asked for whole.
@@ -7,12 +8,13 @@ local MAX_LINES, MAX_COLUMNS = 200, 1000
 
 local DIFF_GROUPS = { ['+'] = 'AgentAdded', ['-'] = 'AgentRemoved' }
 
----Text, its highlight group, and whether it comes from outside.
----@alias agent.Chunk { [1]: string, [2]: string?, literal: boolean? }
+---Text and its highlight group.
+---@alias agent.Chunk { [1]: string, [2]: string? }
 
 ---@class agent.Block
 ---@field lines string[]
 ---@field marks { row: integer, col: integer, opts: vim.api.keyset.set_extmark }[]
+---@field prose table<integer, agent.Prose> The lines that end in Markdown.
 ---@field fold? integer The row, counted from 0, from which it is folded.
 ---@field data table What it shows, for the actions at the cursor.
 local Block = {}
@@ -21,7 +23,7 @@ Block.__index = Block
 ---@param data? table
 ---@return agent.Block
 function Block.new(data)
-  return setmetatable({ lines = {}, marks = {}, data = data or {} }, Block)
+  return setmetatable({ lines = {}, marks = {}, prose = {}, data = data or {} }, Block)
 end
 
 ---@private
@@ -44,14 +46,7 @@ function Block:line(chunks)
   self:gap()
   for _, chunk in ipairs(chunks) do
     if chunk then
-      local piece = chunk.literal and text.line(chunk[1]) or chunk[1]
-      if chunk.literal and piece:find('[][*_`~<&\\]') then
-        local ticks = text.ticks(piece, 1)
-        piece = ticks .. ' ' .. piece .. ' ' .. ticks
-        for _, pad in ipairs({ #line + #ticks, #line + #piece - #ticks - 1 }) do
-          self:mark(pad, { end_col = pad + 1, conceal = '' })
-        end
-      end
+      local piece = text.flat(chunk[1])
       if chunk[2] then
         self:mark(#line, { end_col = #line + #piece, hl_group = chunk[2] })
       end
@@ -68,7 +63,7 @@ end
 ---@param group string
 ---@return agent.Block
 function Block:notice(sign, message, group)
-  return self:line({ { sign .. ' ', group }, { message, group, literal = true } })
+  return self:line({ { sign .. ' ', group }, { text.line(message), group } })
 end
 
 ---A line that lists keys and what they do. A key that the user has removed is left out.
@@ -79,28 +74,36 @@ function Block:keys(hints)
   for _, hint in ipairs(hints) do
     if hint[1] then
       local space = #chunks == 0 and '  ' or '   '
-      vim.list_extend(chunks, { { space }, { hint[1], 'AgentKey', literal = true }, { ' ' .. hint[2], 'AgentMuted' } })
+      vim.list_extend(chunks, { { space }, { hint[1], 'AgentKey' }, { ' ' .. hint[2], 'AgentMuted' } })
     end
   end
   return self:line(chunks)
 end
 
----Markdown, with a fence that it leaves open closed so that it cannot swallow what follows.
+---@private
+---@param line string
+---@param prefix string
+function Block:add_prose(line, prefix)
+  local row = #self.lines + 1
+  self.lines[row], self.prose[row] = prefix .. line, markdown.read(line, self.prose[row - 1])
+end
+
 ---@param source string
 ---@return agent.Block
 function Block:markdown(source)
-  local open, indent
   for _, line in ipairs(text.lines(source)) do
-    table.insert(self.lines, line)
-    local space, fence, rest = line:match('^( ? ? ?)([`~][`~][`~]+)(.*)')
-    if fence and not open and not rest:find('`') then
-      open, indent = fence, space
-    elseif fence and open and vim.startswith(fence, open) and not rest:find('%S') then
-      open = nil
-    end
+    self:add_prose(line, '')
   end
-  table.insert(self.lines, open and indent .. open or nil)
   return self
+end
+
+---Continues the last line of Markdown, and adds the other lines after it.
+---@param lines string[]
+function Block:continue(lines)
+  local last = table.remove(self.lines)
+  for i, line in ipairs(lines) do
+    self:add_prose(i == 1 and last .. line or line, '')
+  end
 end
 
 ---@param source string
@@ -109,7 +112,7 @@ end
 ---@return agent.Block
 function Block:quote(source, bar, background)
   for _, line in ipairs(text.lines(source)) do
-    table.insert(self.lines, '> ' .. line)
+    self:add_prose(line, '> ')
     self:mark(0, {
       virt_text = { { '▎', bar } },
       virt_text_pos = 'overlay',
@@ -122,15 +125,13 @@ function Block:quote(source, bar, background)
 end
 
 ---@param lines string[]
----@param opts? { language?: string, group?: string, whole?: boolean }
+---@param opts? { diff?: boolean, group?: string, whole?: boolean }
 ---@return agent.Block
 function Block:code(lines, opts)
   opts = opts or {}
   local shown = vim.list_slice(lines, 1, opts.whole and #lines or MAX_LINES)
-  local fence = text.ticks(table.concat(shown, '\n'), 3)
-  table.insert(self.lines, fence .. (opts.language or ''))
   for _, line in ipairs(shown) do
-    local group = opts.language == 'diff' and (DIFF_GROUPS[line:sub(1, 1)] or 'AgentMuted') or opts.group
+    local group = opts.diff and (DIFF_GROUPS[line:sub(1, 1)] or 'AgentMuted') or opts.group
     if #line > MAX_COLUMNS and not opts.whole then
       line = line:sub(1, MAX_COLUMNS + vim.str_utf_end(line, MAX_COLUMNS)) .. '…'
     end
@@ -139,7 +140,6 @@ function Block:code(lines, opts)
       self:mark(2, { end_col = #line + 2, hl_group = group })
     end
   end
-  table.insert(self.lines, fence)
   if #shown < #lines then
     self:line({ { '  … ' .. text.count(#lines - #shown, 'more line'), 'AgentMuted' } })
   end

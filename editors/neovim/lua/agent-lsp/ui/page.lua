@@ -5,6 +5,7 @@
 -- Its folds are manual because Neovim does not update expression folds while
 -- the user is in Insert mode.
 local Block = require('agent-lsp.ui.block')
+local markdown = require('agent-lsp.ui.markdown')
 local window = require('agent-lsp.ui.window')
 
 local api = vim.api
@@ -16,14 +17,48 @@ local namespace = api.nvim_create_namespace('agent-lsp.page')
 local Page = {}
 Page.__index = Page
 
+---@type table<integer, agent.Page>
+local pages = setmetatable({}, { __mode = 'v' })
+
 ---@param filetype string
 ---@return agent.Page
 function Page.new(filetype)
-  local buf = window.scratch(filetype)
-  vim.bo[buf].undolevels = -1
-  vim.bo[buf].modifiable = false
-  return setmetatable({ buf = buf, blocks = { Block.new():gap() } }, Page)
+  local self = setmetatable({ buf = window.scratch(filetype), blocks = { Block.new():gap() } }, Page)
+  vim.bo[self.buf].undolevels = -1
+  vim.bo[self.buf].modifiable = false
+  pages[self.buf] = self
+  return self
 end
+
+---@param row integer Counted from 0.
+---@return agent.Block, integer line The row's place among the block's lines.
+function Page:at(row)
+  local index, top = #self.blocks + 1, api.nvim_buf_line_count(self.buf)
+  while top > row and index > 1 do
+    index = index - 1
+    top = top - #self.blocks[index].lines
+  end
+  return self.blocks[index], row - top + 1
+end
+
+api.nvim_set_decoration_provider(namespace, {
+  on_win = function(_, _, buf)
+    return pages[buf] ~= nil
+  end,
+  on_line = function(_, _, buf, row)
+    local block, line = pages[buf]:at(row)
+    local prose = block.prose[line]
+    for _, span in ipairs(prose and markdown.spans(prose) or {}) do
+      local indent = #block.lines[line] - #prose.text
+      api.nvim_buf_set_extmark(buf, namespace, row, span.from + indent, {
+        end_col = span.to + indent,
+        hl_group = span.group,
+        conceal = span.conceal,
+        ephemeral = true,
+      })
+    end
+  end,
+})
 
 ---@param block agent.Block
 ---@return integer? index, integer? row Counted from 0.
@@ -47,16 +82,7 @@ end
 ---The block under the cursor, if this page is the current buffer.
 ---@return agent.Block?
 function Page:at_cursor()
-  if api.nvim_get_current_buf() ~= self.buf then
-    return nil
-  end
-  local line = vim.fn.line('.')
-  for _, block in ipairs(self.blocks) do
-    line = line - #block.lines
-    if line <= 0 then
-      return block
-    end
-  end
+  return api.nvim_get_current_buf() == self.buf and self:at(vim.fn.line('.') - 1) or nil
 end
 
 ---@param win integer
@@ -148,13 +174,11 @@ end
 ---@param more string
 function Page:append(block, more)
   local lines = vim.split(more, '\n', { plain = true })
-  local last, count = block.lines[#block.lines], #block.lines
-  local row = select(2, self:find(block)) + count - 1
+  local last, row = block.lines[#block.lines], select(2, self:find(block)) + #block.lines - 1
   self:change(function()
     api.nvim_buf_set_text(self.buf, row, #last, row, #last, lines)
   end)
-  block.lines[count] = last .. lines[1]
-  vim.list_extend(block.lines, lines, 2)
+  block:continue(lines)
 end
 
 return Page

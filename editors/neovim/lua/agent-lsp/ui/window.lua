@@ -34,19 +34,17 @@ local PLAIN = {
   statuscolumn = ' ',
   winfixbuf = true,
   -- AgentPlain is left undefined: it takes a colour away.
-  winhighlight = 'Folded:AgentPlain,@markup.quote:AgentPlain',
+  winhighlight = 'Folded:AgentPlain',
   wrap = true,
 }
 
----A Markdown buffer with no file behind it and no modelines.
+---A buffer with no file behind it and no modelines.
 ---@param filetype string
 ---@return integer
 function M.scratch(filetype)
   local buf = api.nvim_create_buf(false, true)
   vim.bo[buf].formatlistpat = [=[^\s*\(\d\+[.)]\|[^[:keyword:][:space:]]\|[«·»]\)\s\+]=]
-  vim.treesitter.language.register('markdown', filetype)
   vim.bo[buf].filetype = filetype
-  vim.treesitter.start(buf, 'markdown')
   return buf
 end
 
