@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"errors"
 	"strings"
 	"unicode/utf8"
 
@@ -18,10 +19,12 @@ type syncParams struct {
 		Version int32     `json:"version"`
 		Text    exactText `json:"text"`
 	} `json:"textDocument"`
-	ContentChanges []struct {
-		Range *protocol.Range `json:"range"`
-		Text  exactText       `json:"text"`
-	} `json:"contentChanges"`
+	ContentChanges jsontext.Value `json:"contentChanges"`
+}
+
+type contentChange struct {
+	Range *protocol.Range `json:"range"`
+	Text  exactText       `json:"text"`
 }
 
 // exactText keeps bytes that are not UTF-8, which Vim's family sends as they
@@ -72,7 +75,13 @@ func (c *conn) didOpen(p syncParams) {
 func (c *conn) didChange(p syncParams) {
 	var params protocol.DidChangeTextDocumentParams
 	params.TextDocument.URI, params.TextDocument.Version = p.TextDocument.URI, p.TextDocument.Version
-	for _, change := range p.ContentChanges {
+	var changes []contentChange
+	if protocol.Unmarshal(p.ContentChanges, &changes) != nil {
+		c.noteSync(errors.New("a didChange is malformed, so its document counts as closed"))
+		c.noteSync(c.editor.DidClose(&protocol.DidCloseTextDocumentParams{TextDocument: params.TextDocument.TextDocumentIdentifier}))
+		return
+	}
+	for _, change := range changes {
 		var event protocol.TextDocumentContentChangeEvent = &protocol.TextDocumentContentChangeWholeDocument{Text: string(change.Text)}
 		if change.Range != nil {
 			event = &protocol.TextDocumentContentChangePartial{Range: *change.Range, Text: string(change.Text)}

@@ -19,6 +19,7 @@ import (
 const (
 	askCommand        = "agent-lsp.ask"        // prompt
 	resolveCommand    = "agent-lsp.resolve"    // rpc.ResolveParams
+	reviewCommand     = "agent-lsp.review"     // review
 	cancelCommand     = "agent-lsp.cancel"     // rpc.ThreadParams
 	rewindCommand     = "agent-lsp.rewind"     // rpc.ThreadParams
 	transcriptCommand = "agent-lsp.transcript" // rpc.ThreadParams
@@ -49,7 +50,7 @@ func (p *plain) route() {
 
 func announcePlain(caps *protocol.ServerCapabilities) {
 	caps.CodeActionProvider = protocol.Boolean(true)
-	caps.ExecuteCommandProvider.Commands = []string{askCommand, resolveCommand, cancelCommand, rewindCommand, transcriptCommand}
+	caps.ExecuteCommandProvider.Commands = []string{askCommand, resolveCommand, reviewCommand, cancelCommand, rewindCommand, transcriptCommand}
 }
 
 func (p *plain) caller() agent.Client { return agent.Client{Env: p.env, Editor: p.editor} }
@@ -70,6 +71,7 @@ func (p *plain) codeActions(ctx context.Context, params protocol.CodeActionParam
 		return nil, err
 	}
 	for _, a := range pending.Approvals {
+		actions = append(actions, action("Review: "+a.Title, reviewCommand, review{a.ThreadID, a.ID}))
 		for _, c := range choicesFor(a) {
 			actions = append(actions, action(c.label+": "+a.Title, resolveCommand, c.params))
 		}
@@ -110,6 +112,8 @@ func (p *plain) execute(ctx context.Context, params protocol.ExecuteCommandParam
 		return nil, run(ctx, raw, p.ask)
 	case resolveCommand:
 		return nil, run(ctx, raw, p.resolve)
+	case reviewCommand:
+		return nil, run(ctx, raw, p.review)
 	case cancelCommand:
 		return nil, run(ctx, raw, p.cancel)
 	case rewindCommand:

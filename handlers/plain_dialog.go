@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -88,6 +89,29 @@ func choicesFor(a rpc.Approval) (choices []choice) {
 	return choices
 }
 
+func describe(a rpc.Approval) string {
+	lines := []string{a.AgentTitle, a.Title, a.Why, a.Detail, a.Diff}
+	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n")
+}
+
+// review is the argument of reviewCommand.
+type review struct {
+	ThreadID   rpc.ThreadID   `json:"threadId"`
+	ApprovalID rpc.ApprovalID `json:"approvalId"`
+}
+
+// review opens all that an approval asks, since a code action has room for its title alone.
+func (p *plain) review(ctx context.Context, params review) error {
+	pending, err := p.agent.ApprovalList(ctx, p.caller(), rpc.ApprovalListParams{ThreadID: params.ThreadID})
+	for _, a := range pending.Approvals {
+		if a.ID == params.ApprovalID {
+			p.background(func(ctx context.Context) error { return p.show(ctx, describe(a)) })
+			return nil
+		}
+	}
+	return cmp.Or(err, rpc.Errorf(rpc.CodeApprovalResolved, "the approval has ended; open the code actions again"))
+}
+
 // askApprovals opens a dialog for each new approval, and withdraws those that have ended.
 func (f *follower) askApprovals(ctx context.Context) error {
 	pending, err := f.agent.ApprovalList(ctx, f.caller(), rpc.ApprovalListParams{ThreadID: f.thread})
@@ -113,13 +137,12 @@ func (p *plain) askApproval(ctx, dialog context.Context, a rpc.Approval) error {
 	for _, c := range choices {
 		labels = append(labels, c.label)
 	}
-	lines := slices.DeleteFunc([]string{a.AgentTitle, a.Title, a.Why, a.Detail, a.Diff}, func(s string) bool { return s == "" })
-	chosen, err := p.choose(dialog, strings.Join(lines, "\n"), labels...)
+	chosen, err := p.choose(dialog, describe(a), labels...)
 	switch {
 	case dialog.Err() != nil:
 		return nil
 	case errors.Is(err, jsonrpc2.ErrMethodNotFound), err == nil && chosen < 0:
-		p.say(protocol.MessageTypeWarning, "Answer from the code actions: "+strings.Join(lines, "\n"))
+		p.say(protocol.MessageTypeWarning, "Answer from the code actions: "+describe(a))
 		return nil
 	case err != nil:
 		return err

@@ -122,8 +122,7 @@ func (o *owner) leaveIfIdle() {
 func (o *owner) depart(d departure) {
 	if !o.leaving {
 		o.leaving = true
-		_ = os.Remove(o.path(socketName)) // The next owner must not give way to this one.
-		_ = o.listener.Close()
+		_ = o.listener.Close() // At once, or the next owner would give way to this one.
 		o.leave <- d
 	}
 }

@@ -11,7 +11,7 @@ import (
 const maxSocketPath = 100
 
 func (w Workspace) listen() (listener *net.UnixListener, err error) {
-	_ = os.Remove(w.path(socketName)) // Left by an owner that was killed.
+	_ = os.Remove(w.path(socketName)) // Left by the last owner.
 	err = w.withSocketPath(func(path string) (err error) {
 		listener, err = net.ListenUnix("unix", &net.UnixAddr{Name: path})
 		return err

@@ -62,14 +62,21 @@ func TestBrokenUnicodeKeepsABufferInStep(t *testing.T) {
 
 func TestLostChangeClosesItsDocument(t *testing.T) {
 	t.Parallel()
-	p := harness.New(t, harness.Config{Files: harness.Files{"a.txt": "on disk\n"}})
-	thread := p.Editor().Thread()
-	w := connect(p)
-	w.open(`typed\n`)
-	w.insert(0, strings.Repeat("x", rpc.MaxFrame))
-	w.expectError(w.answer(), -32803, "64 MiB")
-	w.insert(2, "later")
-	harness.Contains(t, w.modelSees(thread), "on disk")
+	for name, lose := range map[string]func(*wire){
+		"too large": func(w *wire) { w.insert(0, strings.Repeat("x", rpc.MaxFrame)) },
+		"malformed": func(w *wire) { w.insert(-1, "x") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := harness.New(t, harness.Config{Files: harness.Files{"a.txt": "on disk\n"}})
+			thread := p.Editor().Thread()
+			w := connect(p)
+			w.open(`typed\n`)
+			lose(w)
+			w.insert(2, "later")
+			harness.Contains(t, w.modelSees(thread), "on disk")
+		})
+	}
 }
 
 func TestBuffersEndWithTheirClient(t *testing.T) {

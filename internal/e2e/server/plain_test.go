@@ -120,6 +120,8 @@ func TestPlainClientWithoutDialogsApprovesByCodeAction(t *testing.T) {
 
 	p.Kill()
 	e = e.Restart()
+	act(p, e, "Review")
+	harness.Contains(t, shown(p, e), "touch made")
 	act(p, e, "Approve")
 	told(p, e, "Made it.")
 	p.Expect("made", "")
