@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"unicode"
 
 	"go.lsp.dev/protocol"
@@ -22,6 +23,7 @@ const (
 	reviewCommand     = "agent-lsp.review"     // review
 	cancelCommand     = "agent-lsp.cancel"     // rpc.ThreadParams
 	rewindCommand     = "agent-lsp.rewind"     // rpc.ThreadParams
+	applyCommand      = "agent-lsp.apply"      // rpc.ApplyParams
 	transcriptCommand = "agent-lsp.transcript" // rpc.ThreadParams
 )
 
@@ -40,6 +42,8 @@ type plain struct {
 
 	mu     sync.Mutex
 	thread rpc.ThreadID
+	// The id of a rewind that was previewed to a client without dialogs.
+	unconfirmed atomic.Pointer[string]
 }
 
 func (p *plain) route() {
@@ -50,7 +54,7 @@ func (p *plain) route() {
 
 func announcePlain(caps *protocol.ServerCapabilities) {
 	caps.CodeActionProvider = protocol.Boolean(true)
-	caps.ExecuteCommandProvider.Commands = []string{askCommand, resolveCommand, reviewCommand, cancelCommand, rewindCommand, transcriptCommand}
+	caps.ExecuteCommandProvider.Commands = []string{askCommand, resolveCommand, reviewCommand, cancelCommand, rewindCommand, applyCommand, transcriptCommand}
 }
 
 func (p *plain) caller() agent.Client { return agent.Client{Env: p.env, Editor: p.editor} }
@@ -75,6 +79,9 @@ func (p *plain) codeActions(ctx context.Context, params protocol.CodeActionParam
 		for _, c := range choicesFor(a) {
 			actions = append(actions, action(c.label+": "+a.Title, resolveCommand, c.params))
 		}
+	}
+	if plan := p.unconfirmed.Load(); plan != nil {
+		actions = append(actions, action("confirm the rewind", applyCommand, rpc.ApplyParams{PlanID: *plan}))
 	}
 	more, err := p.threadActions(ctx)
 	return append(actions, more...), err
@@ -118,6 +125,8 @@ func (p *plain) execute(ctx context.Context, params protocol.ExecuteCommandParam
 		return nil, run(ctx, raw, p.cancel)
 	case rewindCommand:
 		return nil, run(ctx, raw, p.rewind)
+	case applyCommand:
+		return nil, run(ctx, raw, p.apply)
 	case transcriptCommand:
 		return nil, run(ctx, raw, p.showTranscript)
 	}

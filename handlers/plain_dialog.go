@@ -142,7 +142,7 @@ func (p *plain) askApproval(ctx, dialog context.Context, a rpc.Approval) error {
 	case dialog.Err() != nil:
 		return nil
 	case errors.Is(err, jsonrpc2.ErrMethodNotFound), err == nil && chosen < 0:
-		p.say(protocol.MessageTypeWarning, "Answer from the code actions: "+describe(a))
+		p.say(protocol.MessageTypeWarning, "Answer from the code actions: "+a.Title)
 		return nil
 	case err != nil:
 		return err
@@ -158,48 +158,4 @@ func (p *plain) resolve(ctx context.Context, params rpc.ResolveParams) error {
 		p.follow(receipt.Approval.ThreadID, receipt.Approval.TurnID, false)
 	}
 	return err
-}
-
-func (p *plain) rewind(ctx context.Context, params rpc.ThreadParams) error {
-	turns, err := p.agent.CheckpointList(ctx, p.caller(), rpc.CheckpointListParams{ThreadID: params.ThreadID, Limit: 1})
-	if err != nil {
-		return err
-	} else if len(turns.Checkpoints) == 0 {
-		return rpc.Errorf(rpc.CodeTurnNotFound, "the thread has no turn left to rewind")
-	}
-	turn := turns.Checkpoints[0]
-	plan, err := p.agent.RewindPlan(ctx, p.caller(), rpc.PlanParams{ThreadID: params.ThreadID, TurnID: turn.TurnID})
-	if err == nil {
-		p.background(func(ctx context.Context) error { return p.confirmRewind(ctx, turn.Label, plan) })
-	}
-	return err
-}
-
-func (p *plain) confirmRewind(ctx context.Context, label string, plan rpc.Plan) error {
-	preview := []string{fmt.Sprintf("Rewind %q?", label)}
-	for _, file := range plan.Files {
-		if file.Status == rpc.FileOK || file.Status == rpc.FileMerged {
-			preview = append(preview, fmt.Sprintf("%s %s", file.Action, file.Path))
-		} else if file.Status != rpc.FileNoop {
-			preview = append(preview, fmt.Sprintf("leave %s (%s: %s)", file.Path, file.Status, file.Reason))
-		}
-	}
-	chosen, err := p.choose(ctx, strings.Join(append(preview, plan.Untracked...), "\n"), "Rewind", "Keep")
-	if errors.Is(err, jsonrpc2.ErrMethodNotFound) {
-		return errors.New("this editor cannot ask for confirmation; run `agent-lsp rewind` in a terminal")
-	} else if chosen != 0 {
-		return err
-	}
-	result, err := p.agent.RewindApply(ctx, p.caller(), rpc.ApplyParams{PlanID: plan.PlanID})
-	if err != nil {
-		return err
-	}
-	var changed []string
-	for _, file := range result.Files {
-		if file.Applied {
-			changed = append(changed, file.Path)
-		}
-	}
-	p.say(protocol.MessageTypeInfo, "Rewound."+reloadHint(changed))
-	return nil
 }

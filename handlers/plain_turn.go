@@ -62,6 +62,7 @@ func (p *plain) ask(ctx context.Context, q prompt) error {
 	}
 	started, err := p.agent.TurnStart(ctx, p.caller(), rpc.InputParams{ThreadID: p.thread, Input: q.Input})
 	if err == nil {
+		p.unconfirmed.Store(nil)
 		p.follow(p.thread, started.TurnID, q.Show)
 	}
 	return err

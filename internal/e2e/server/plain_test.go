@@ -109,7 +109,7 @@ func TestPlainClientIsShownAnExplanation(t *testing.T) {
 	harness.Contains(t, shown(p, e), "It is a reminder.")
 }
 
-func TestPlainClientWithoutDialogsApprovesByCodeAction(t *testing.T) {
+func TestPlainClientWithoutDialogsUsesCodeActions(t *testing.T) {
 	t.Parallel()
 	p := harness.New(t, harness.Config{Files: source})
 	e := plainEditor(p)
@@ -124,7 +124,13 @@ func TestPlainClientWithoutDialogsApprovesByCodeAction(t *testing.T) {
 	harness.Contains(t, shown(p, e), "touch made")
 	act(p, e, "Approve")
 	told(p, e, "Made it.")
+
+	e = e.Restart()
+	act(p, e, "rewind the last turn")
+	harness.Contains(t, shown(p, e), "delete made")
 	p.Expect("made", "")
+	act(p, e, "confirm the rewind")
+	p.Expect("made", harness.Absent)
 }
 
 func TestPlainClientSeesAllOfALongCommandBeforeRejectingIt(t *testing.T) {
