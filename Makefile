@@ -35,8 +35,9 @@ lint: lint-go
 lint-go:
 	golangci-lint run
 
+# Vet compiles every dependency for its types alone, so optimising them would be wasted.
 vet:
-	for os in linux darwin windows; do GOOS=$$os go vet ./... || exit; done
+	for os in linux darwin windows; do GOOS=$$os go vet -gcflags=all="-N -l -dwarf=false" ./... || exit; done
 
 dist:
 	scripts/dist

@@ -31,7 +31,8 @@ With no command it serves LSP on standard input and output.`,
 		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true},
 		RunE:               func(*cobra.Command, []string) error { return a.serve(stdio) },
 	}
-	root.SetVersionTemplate("{{.Version}}\n")
+	// Set no template on a command. Reaching text/template makes the linker keep
+	// every exported method of the SDKs, which adds 10 MB to the binary.
 	root.Flags().BoolVar(&stdio, "stdio", false, "serve LSP on standard input and output")
 	root.PersistentFlags().StringVarP(&a.dir, "directory", "C", "", "work as if started in this `folder`")
 	group := func(title string, commands ...*cobra.Command) {
