@@ -31,7 +31,7 @@ func TestTwentyClientsAtOnceShareOneOwner(t *testing.T) {
 		w.send(request(1, "initialize", "{}"), request(2, "thread/create", "{}"))
 	}
 	for _, w := range clients {
-		if w.answer().Result == nil || w.answer().Result == nil {
+		if opened, created := w.answer(), w.answer(); opened.Result == nil || created.Result == nil {
 			t.Fatal("a client was refused")
 		}
 	}
