@@ -91,7 +91,24 @@ func (m mapper) apply(text string, r protocol.Range, replacement string) string 
 
 // edits returns small edits that turn before into after, so that cursors, marks
 // and folds elsewhere stay where they are.
+//
+// To Neovim the final line end is not text, and writing one makes a blank line,
+// unless the edit's range runs past the last line. So no edit touches a final
+// line end that stays, and one that adds it runs past, which to others is the end.
 func (m mapper) edits(before, after string) []protocol.TextEdit {
+	had, has := FinalEnd(before), FinalEnd(after)
+	if had == has && lineBreak(before) == lineBreak(strings.TrimSuffix(before, had)) {
+		before, after = strings.TrimSuffix(before, had), strings.TrimSuffix(after, has)
+	}
+	edits := m.lineEdits(before, after)
+	if had == "" && has != "" {
+		last := &edits[len(edits)-1].Range
+		last.End = protocol.Position{Line: last.End.Line + 1}
+	}
+	return edits
+}
+
+func (m mapper) lineEdits(before, after string) []protocol.TextEdit {
 	a, b := Lines(before), Lines(after)
 	var edits []protocol.TextEdit
 	var pos protocol.Position

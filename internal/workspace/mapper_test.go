@@ -54,6 +54,15 @@ func TestEditsCoverOnlyWhatDiffers(t *testing.T) {
 	}
 }
 
+func TestEditsAtTheEndSuitNeovim(t *testing.T) {
+	for before, end := range map[string]protocol.Position{"a\n": {Character: 1}, "a": {Line: 1}} {
+		got := mapper{"utf-8"}.edits(before, "a\nb\n")
+		if want := (protocol.Range{Start: protocol.Position{Character: 1}, End: end}); len(got) != 1 || got[0].Range != want {
+			t.Errorf("%q: got %v, want one edit of %v", before, got, want)
+		}
+	}
+}
+
 func FuzzEditsLeadFromOneTextToTheOther(f *testing.F) {
 	f.Add("a😀\r\nb\r\n", "a😁\r\nc\r\nb")
 	f.Add("", "é\n")

@@ -94,6 +94,17 @@ func LineEnd(text string) string {
 	return ""
 }
 
+// FinalEnd returns the "\n" or "\r\n" that text ends with, or "".
+func FinalEnd(text string) string {
+	switch {
+	case strings.HasSuffix(text, "\r\n"):
+		return "\r\n"
+	case strings.HasSuffix(text, "\n"):
+		return "\n"
+	}
+	return ""
+}
+
 // WithLineEnd ends each of text's lines with end. An empty end changes nothing.
 func WithLineEnd(text, end string) string {
 	if end == "" {

@@ -223,3 +223,16 @@ func TestAnEditorThatOffersNoDiagnosticsIsNotAsked(t *testing.T) {
 		t.Error("the editor was asked")
 	}
 }
+
+func TestEditsAtTheEndOfUnsavedText(t *testing.T) {
+	s := start(t, harness.Files{"a": "disk"})
+	for _, c := range []struct{ typed, old, new, want string }{
+		{"a\n", "a\n", "a\nb\n", "a\nb\n"},
+		{"c", "c", "c\nd\n", "c\nd\n"},
+		{"e\nf\n", "\nf\n", "", "e"},
+	} {
+		s.e.Type("a", c.typed)
+		s.ok(harness.Edit("a", c.old, c.new))
+		s.Expect("a", c.want)
+	}
+}

@@ -80,7 +80,7 @@ func (s splice) write(out *strings.Builder, match, lastEnd string) {
 		if own == "" && line.from > 0 && !line.quoted {
 			own = found[line.from-1]
 		}
-		end := lineEnd(own)
+		end := workspace.FinalEnd(own)
 		if line.quoted {
 			line.text = strings.TrimSuffix(own, end)
 		}
@@ -97,10 +97,10 @@ func (s splice) write(out *strings.Builder, match, lastEnd string) {
 func endAround(text string, offset int) string {
 	i := strings.IndexByte(text[offset:], '\n')
 	if i >= 0 {
-		return lineEnd(text[:offset+i+1])
+		return workspace.FinalEnd(text[:offset+i+1])
 	}
 	if i = strings.LastIndexByte(text, '\n'); i >= 0 {
-		return lineEnd(text[:i+1])
+		return workspace.FinalEnd(text[:i+1])
 	}
 	return "\n"
 }

@@ -3,6 +3,8 @@ package patch
 import (
 	"sort"
 	"strings"
+
+	"github.com/agent-lsp/agent-lsp/internal/workspace"
 )
 
 // view is a text with the ends of its lines trimmed, and the way back to it.
@@ -17,7 +19,7 @@ type shift struct{ at, by int }
 // A trim returns the part of a line to keep. The line includes its "\n", if it has one.
 type trim func(line string) span
 
-func withoutReturn(line string) span { return span{0, len(line) - len(lineEnd(line))} }
+func withoutReturn(line string) span { return span{0, len(line) - len(workspace.FinalEnd(line))} }
 
 func withoutSpace(line string) span {
 	end := len(strings.TrimRight(line, " \t\r\n"))
@@ -85,16 +87,6 @@ func (v view) find(quote string, all bool, accept func(span) bool) []span {
 		}
 	}
 	return spans
-}
-
-func lineEnd(line string) string {
-	switch {
-	case strings.HasSuffix(line, "\r\n"):
-		return "\r\n"
-	case strings.HasSuffix(line, "\n"):
-		return "\n"
-	}
-	return ""
 }
 
 func indentOf(line string) string { return line[:len(line)-len(strings.TrimLeft(line, " \t"))] }
