@@ -88,6 +88,7 @@ return function(test)
       text = 'Done.',
     })
     same(rig:text('new.txt'), 'born')
+    rig:notice('gone.txt was deleted')
     same(rig:eval('{ vim.fn.getline(1), vim.bo.modified, vim.bo.fileformat }'), { 'ONE', false, 'dos' })
     rig:keys('u')
     same(rig:eval('vim.fn.getline(1)'), 'one')

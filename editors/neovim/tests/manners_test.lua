@@ -105,9 +105,8 @@ return function(test)
     rig:turn('hello', { text = 'There.' })
     local roots = rig:eval('vim.tbl_map(function(c) return c.root_dir end, vim.lsp.get_clients())')
     same(roots, { rig.root, rig.dir .. '/other' })
-    vim
-      .system({ vim.env.AGENT_LSP_TEST_BINARY, 'stop' }, { cwd = rig:quit() or roots[2], env = rig.env, clear_env = true })
-      :wait()
+    rig:quit()
+    rig:stop_server(roots[2])
   end)
 
   test('the chat survives :only, :bwipeout and being the last window', function(rig)

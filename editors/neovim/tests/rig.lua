@@ -249,9 +249,13 @@ function Rig:describe()
     .. self:eval('vim.fn.execute("messages") .. "\\n" .. vim.inspect(notices)')
 end
 
+function Rig:stop_server(root)
+  vim.system({ vim.env.AGENT_LSP_TEST_BINARY, 'stop' }, { cwd = root, env = self.env, clear_env = true }):wait()
+end
+
 function Rig:close()
   self:quit()
-  vim.system({ vim.env.AGENT_LSP_TEST_BINARY, 'stop' }, { cwd = self.root, env = self.env, clear_env = true }):wait()
+  self:stop_server(self.root)
   self.model:stop()
   vim.fn.delete(self.dir, 'rf')
 end

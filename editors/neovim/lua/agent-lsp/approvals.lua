@@ -1,7 +1,9 @@
 -- Deciding what the agent asks. Only a key or a command decides, and only
 -- about an approval that is on the screen.
 local Client = require('agent-lsp.client')
+local config = require('agent-lsp.config')
 local task = require('agent-lsp.task')
+local text = require('agent-lsp.text')
 local viewer = require('agent-lsp.ui.viewer')
 local window = require('agent-lsp.ui.window')
 
@@ -123,10 +125,11 @@ end
 local function compare(project)
   local approval = visible(project)
   local edit = task.need(approval.edit, 'this approval has no diff')
+  local keys = config.values.keys.approval
   local view = viewer.diff(project, edit.path, {
     { label = 'now', hash = edit.before },
     { label = 'proposed', hash = edit.after },
-  })
+  }, text.join({ keys.approve and keys.approve .. ' approve', keys.reject and keys.reject .. ' reject' }))
   for _, buf in ipairs(view.bufs) do
     for _, binding in ipairs(vim.list_slice(M.bindings(project, approval), 1, 3)) do
       local decide = binding[3]

@@ -89,17 +89,28 @@ function M.reload(changes)
     if buf then
       reload(buf)
     end
+    if buf and change.kind == 'deleted' and vim.fn.bufwinid(buf) > 0 then
+      task.say(change.path .. ' was deleted; its buffer keeps the text', vim.log.levels.WARN)
+    end
   end
+end
+
+---Reloads a clean buffer whose file has changed.
+---@param buf integer
+---@return boolean changed
+function M.refresh(buf)
+  local tick = vim.b[buf].changedtick
+  reload(buf)
+  return tick ~= vim.b[buf].changedtick
 end
 
 ---Brings a buffer up to date, and says how it has changed since the last call, if it has.
 ---@param buf integer
 ---@return 'reloaded'|'edited'?
 function M.catch_up(buf)
-  local tick, was_edited = vim.b[buf].changedtick, edited[buf]
+  local was_edited = edited[buf]
   edited[buf] = nil
-  reload(buf)
-  return tick ~= vim.b[buf].changedtick and 'reloaded' or was_edited and 'edited' or nil
+  return M.refresh(buf) and 'reloaded' or was_edited and 'edited' or nil
 end
 
 ---@param buf integer

@@ -4,6 +4,7 @@ local Client = require('agent-lsp.client')
 local Sheet = require('agent-lsp.ui.sheet')
 local task = require('agent-lsp.task')
 local text = require('agent-lsp.text')
+local viewer = require('agent-lsp.ui.viewer')
 
 local M = {}
 
@@ -133,7 +134,7 @@ end
 ---@param project agent.Project
 function M.export(project)
   local lines = text.lines(project:call('thread/export', { threadId = project:need_thread() }).text)
-  require('agent-lsp.ui.viewer').open({ { label = 'Transcript · :w FILE saves it', lines = lines } }, 'thread.md')
+  viewer.open({ { label = 'Transcript · :w FILE saves it', lines = lines } }, 'thread.md')
 end
 
 ---@param project agent.Project

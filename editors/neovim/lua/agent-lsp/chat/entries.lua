@@ -81,6 +81,9 @@ function M.call(view)
     return block:line(chunks)
   end
   local lines = text.output(view.outcome.text)
+  if call.name == 'ask_user' then
+    return block:line(chunks):code(lines, { group = 'AgentMuted' })
+  end
   local facts = text.join({
     not label and #lines > 1 and text.count(#lines, 'line'),
     result.changeCount and text.count(result.changeCount, 'file') .. ' changed' or false,

@@ -57,9 +57,15 @@ local function open(project)
   end
 end
 
+---A resumed or retried turn is rewound with the prompt above it.
 ---@param project agent.Project
 local function rewind_here(project)
-  rewind.start(project, project.panel.transcript.page:at_cursor().data.turn)
+  local page = project.panel.transcript.page
+  local above = vim.list_slice(page.blocks, 1, (page:find((page:at(vim.fn.line('.') - 1)))))
+  local prompt = vim.iter(above):rfind(function(block)
+    return block.data.prompt
+  end)
+  rewind.start(project, prompt and prompt.data.turn)
 end
 
 ---@param project agent.Project

@@ -19,6 +19,12 @@ local SPINNER, SPIN_MS = { '⠋', '⠙', '⠹', '⠸', '⠼', '⠴', '⠦', '⠧
 local Panel = {}
 Panel.__index = Panel
 
+---@return integer
+local function width()
+  local wanted = config.values.window.width
+  return math.max(math.floor(wanted < 1 and wanted * vim.o.columns or wanted), 1)
+end
+
 ---@param project agent.Project
 ---@return agent.Panel
 function Panel.new(project)
@@ -36,8 +42,11 @@ function Panel.new(project)
       end
     end,
   })
-  api.nvim_create_autocmd({ 'TabEnter', 'WinResized' }, {
-    callback = function()
+  api.nvim_create_autocmd({ 'TabEnter', 'WinResized', 'VimResized' }, {
+    callback = function(event)
+      if event.event == 'VimResized' and self:is_open() then
+        api.nvim_win_set_width(self.wins.chat, width())
+      end
       project:changed()
     end,
   })
@@ -101,8 +110,7 @@ function Panel:open()
   end
   self:close()
   local options, page = config.values.window, self.transcript.page
-  local width = math.floor(options.width < 1 and options.width * vim.o.columns or options.width)
-  local chat = api.nvim_open_win(page.buf, false, { split = options.side, win = -1, width = width })
+  local chat = api.nvim_open_win(page.buf, false, { split = options.side, win = -1, width = width() })
   page:dress(chat)
   local prompt = api.nvim_open_win(self.prompt.buf, false, { split = 'below', win = chat })
   window.dress(prompt, { winfixheight = true, winfixwidth = true })

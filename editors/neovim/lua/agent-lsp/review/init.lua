@@ -113,6 +113,7 @@ local function selection(project, context)
     return params
   end
   task.need(editor.is_file(context.buf), 'go to a changed file first, as :Agent review does')
+  task.need(not editor.refresh(context.buf), 'this file had changed on disk; look again')
   params.paths = { project:relative(editor.path(context.buf)) }
   local file = task.need(unreviewed(project, params.paths)[1], 'this file has no changes to review')
   if context.text == 'file' then

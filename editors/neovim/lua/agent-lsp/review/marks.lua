@@ -155,7 +155,8 @@ function Marks:update()
     local buf = buffers[file.path]
     if buf and file.hunks and file.kind ~= 'deleted' and api.nvim_buf_is_loaded(buf) then
       marked[buf] = true
-      if ticks[buf] == vim.b[buf].changedtick then
+      -- The server places hunks in the disk's text when the buffer is clean.
+      if not editor.refresh(buf) and ticks[buf] == vim.b[buf].changedtick then
         self:draw(buf, file.hunks)
       else
         self:refresh()

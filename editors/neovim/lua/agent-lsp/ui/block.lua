@@ -13,7 +13,7 @@ local DIFF_GROUPS = { ['+'] = 'AgentAdded', ['-'] = 'AgentRemoved' }
 
 ---@class agent.Block
 ---@field lines string[]
----@field marks { row: integer, col: integer, opts: vim.api.keyset.set_extmark }[]
+---@field marks { row: integer, col: integer, opts: vim.api.keyset.set_extmark }[] Rows count from its first line.
 ---@field prose table<integer, agent.Prose> The lines that end in Markdown.
 ---@field fold? integer The row, counted from 0, from which it is folded.
 ---@field data table What it shows, for the actions at the cursor.
@@ -73,8 +73,7 @@ function Block:keys(hints)
   local chunks = {}
   for _, hint in ipairs(hints) do
     if hint[1] then
-      local space = #chunks == 0 and '  ' or '   '
-      vim.list_extend(chunks, { { space }, { hint[1], 'AgentKey' }, { ' ' .. hint[2], 'AgentMuted' } })
+      vim.list_extend(chunks, { { '  ' }, { hint[1], 'AgentKey' }, { ' ' .. hint[2], 'AgentMuted' } })
     end
   end
   return self:line(chunks)
@@ -130,14 +129,20 @@ end
 function Block:code(lines, opts)
   opts = opts or {}
   local shown = vim.list_slice(lines, 1, opts.whole and #lines or MAX_LINES)
+  ---@type vim.api.keyset.set_extmark?
+  local run
   for _, line in ipairs(shown) do
     local group = opts.diff and (DIFF_GROUPS[line:sub(1, 1)] or 'AgentMuted') or opts.group
     if #line > MAX_COLUMNS and not opts.whole then
       line = line:sub(1, MAX_COLUMNS + vim.str_utf_end(line, MAX_COLUMNS)) .. '…'
     end
     table.insert(self.lines, '  ' .. line)
-    if group then
-      self:mark(2, { end_col = #line + 2, hl_group = group })
+    if group and not (run and run.hl_group == group) then
+      run = { hl_group = group }
+      self:mark(2, run)
+    end
+    if run then
+      run.end_row, run.end_col = #self.lines - 1, #line + 2
     end
   end
   if #shown < #lines then

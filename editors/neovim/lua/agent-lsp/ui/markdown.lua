@@ -49,21 +49,19 @@ end
 
 ---Adds to each line the spans that a language's highlight query gives it.
 ---@param lines agent.Prose[]
----@param language string?
+---@param language string
 local function parse(lines, language)
   local texts = {}
   for i, line in ipairs(lines) do
     texts[i], line.spans = line.text, {}
   end
   local source = table.concat(texts, '\n')
-  local query = language
-    and #source <= MAX_BYTES
-    and vim.treesitter.language.add(language)
-    and vim.treesitter.query.get(language, 'highlights')
-  if not query then
+  -- A language with no working parser stays plain.
+  local known, query = pcall(vim.treesitter.query.get, language, 'highlights')
+  if not (known and query) or #source > MAX_BYTES then
     return
   end
-  local parser = vim.treesitter.get_string_parser(source, assert(language), { injections = { [language] = '' } })
+  local parser = vim.treesitter.get_string_parser(source, language, { injections = { [language] = '' } })
   for id, node, metadata in query:iter_captures(assert(parser:parse())[1]:root(), source) do
     local name = query.captures[id]
     local first, from, last, to = node:range()
@@ -81,17 +79,18 @@ end
 
 ---@param line agent.Prose
 local function parse_code(line)
-  local name, first = line.fence.language, line.index - (line.index - 1) % SLICE
-  local filetype = name and (vim.filetype.match({ filename = 'code.' .. name }) or name:lower())
-  parse(
-    vim.list_slice(line.fence.lines, first, first + SLICE - 1),
-    filetype and vim.treesitter.language.get_lang(filetype)
-  )
+  local name, first = line.fence.language or 'text', line.index - (line.index - 1) % SLICE
+  local filetype = vim.filetype.match({ filename = 'code.' .. name }) or name:lower()
+  local language = vim.treesitter.language.get_lang(filetype) or filetype
+  parse(vim.list_slice(line.fence.lines, first, first + SLICE - 1), language)
 end
 
 ---@param line agent.Prose
 local function parse_prose(line)
-  parse({ line }, line.text:find('[*_`~[]') and 'markdown_inline' or nil)
+  line.spans = {}
+  if line.text:find('[*_`~[]') then
+    parse({ line }, 'markdown_inline')
+  end
   local hashes, bullet = line.text:match('^(#+) '), line.text:match('^%s*[-*+>] ') or line.text:match('^%s*%d+[.)] ')
   if hashes then
     table.insert(line.spans, { from = 0, to = #line.text, group = '@markup.heading.' .. #hashes .. '.markdown' })

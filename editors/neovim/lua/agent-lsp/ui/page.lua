@@ -149,7 +149,8 @@ function Page:splice(index, count, blocks)
   for offset, block in ipairs(blocks) do
     table.insert(self.blocks, index + offset - 1, block)
     for _, mark in ipairs(block.marks) do
-      api.nvim_buf_set_extmark(self.buf, namespace, row + mark.row, mark.col, mark.opts)
+      local opts = vim.tbl_extend('force', mark.opts, { end_row = mark.opts.end_row and row + mark.opts.end_row })
+      api.nvim_buf_set_extmark(self.buf, namespace, row + mark.row, mark.col, opts)
     end
     row = row + #block.lines
   end

@@ -13,8 +13,10 @@ local M = {}
 
 ---@param panes { label: string, lines: string[] }[] Two are compared.
 ---@param path? string Decides the file type.
+---@param hint? string Names further keys.
 ---@return agent.Viewer
-function M.open(panes, path)
+function M.open(panes, path, hint)
+  hint = text.join({ hint or false, 'q close' })
   local origin, viewer = api.nvim_get_current_win(), { bufs = {} }
   function viewer.close()
     local inside = vim.list_contains(viewer.bufs, api.nvim_get_current_buf())
@@ -33,7 +35,11 @@ function M.open(panes, path)
     vim.bo[buf].bufhidden = 'wipe'
     vim.cmd((i == 1 and 'tab' or 'vertical rightbelow') .. ' sbuffer ' .. buf)
     vim.bo[buf].filetype = path and vim.filetype.match({ filename = path, buf = buf }) or ''
-    vim.wo[0][0].winbar = ' ' .. window.bar('AgentTitle', pane.label)
+    vim.wo[0][0].winbar = ' '
+      .. window.bar('AgentTitle', pane.label)
+      .. '%='
+      .. window.bar('AgentMuted', i == #panes and hint or '')
+      .. ' '
     window.map(buf, 'q', 'Close', viewer.close)
     if #panes > 1 then
       vim.cmd.diffthis()
@@ -46,15 +52,16 @@ end
 ---@param project agent.Project
 ---@param path string
 ---@param sides { label: string, hash: string? }[]
+---@param hint? string
 ---@return agent.Viewer
-function M.diff(project, path, sides)
+function M.diff(project, path, sides, hint)
   local panes = {}
   for i, side in ipairs(sides) do
     local content = side.hash and project:call('content/read', { hash = side.hash }) or {}
     task.need(not content.data, path .. ' is not text')
     panes[i] = { label = path .. ' · ' .. side.label, lines = text.lines(content.text) }
   end
-  return M.open(panes, path)
+  return M.open(panes, path, hint)
 end
 
 return M

@@ -108,7 +108,7 @@ end
 ---@param path string
 ---@param line? integer
 function M.edit(path, line)
-  local buf = vim.fn.bufadd(path)
+  local buf = vim.fn.bufadd(vim.fn.fnamemodify(path, ':.'))
   if buf ~= api.nvim_get_current_buf() then
     M.enter_editor()
   end
