@@ -102,10 +102,7 @@ func (*agent) Logout(context.Context, sdk.LogoutRequest) (sdk.LogoutResponse, er
 }
 
 func (a *agent) NewSession(ctx context.Context, p sdk.NewSessionRequest) (sdk.NewSessionResponse, error) {
-	s, err := a.open(ctx, p.Cwd, p.McpServers, func(c *client.Conn) (rpc.ThreadReadResult, error) {
-		created, err := rpc.ThreadCreate.Call(ctx, c, rpc.ThreadCreateParams{})
-		return rpc.ThreadReadResult{Thread: created.Thread}, err
-	})
+	s, err := a.open(ctx, "", p.Cwd, p.McpServers, (*session).create)
 	if err != nil {
 		return sdk.NewSessionResponse{}, wire(err)
 	}
@@ -114,9 +111,7 @@ func (a *agent) NewSession(ctx context.Context, p sdk.NewSessionRequest) (sdk.Ne
 }
 
 func (a *agent) LoadSession(ctx context.Context, p sdk.LoadSessionRequest) (sdk.LoadSessionResponse, error) {
-	s, err := a.open(ctx, p.Cwd, p.McpServers, func(c *client.Conn) (rpc.ThreadReadResult, error) {
-		return c.Transcript(ctx, rpc.ThreadID(p.SessionId))
-	})
+	s, err := a.open(ctx, p.SessionId, p.Cwd, p.McpServers, (*session).replay)
 	if err != nil {
 		return sdk.LoadSessionResponse{}, wire(err)
 	}
@@ -125,7 +120,7 @@ func (a *agent) LoadSession(ctx context.Context, p sdk.LoadSessionRequest) (sdk.
 }
 
 func (a *agent) ResumeSession(ctx context.Context, p sdk.ResumeSessionRequest) (sdk.ResumeSessionResponse, error) {
-	s, err := a.resume(ctx, p.SessionId, p.Cwd, p.McpServers)
+	s, err := a.open(ctx, p.SessionId, p.Cwd, p.McpServers, (*session).attach)
 	if err != nil {
 		return sdk.ResumeSessionResponse{}, wire(err)
 	}

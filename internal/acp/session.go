@@ -48,9 +48,9 @@ func (a *agent) dial(ctx context.Context, cwd string, opts client.Options) (*cli
 	return client.Dial(ctx, ws, opts)
 }
 
-// open starts a session on the thread that read returns, and replays the entries that come with it.
-func (a *agent) open(ctx context.Context, cwd string, servers []sdk.McpServer, read func(*client.Conn) (rpc.ThreadReadResult, error)) (_ *session, err error) {
-	s := &session{agent: a, cwd: cwd, servers: servers}
+// open starts a session on the thread that find returns.
+func (a *agent) open(ctx context.Context, id sdk.SessionId, cwd string, servers []sdk.McpServer, find findFunc) (*session, error) {
+	s := &session{agent: a, id: id, cwd: cwd, servers: servers}
 	mcp, err := mcpServers(servers)
 	if err != nil {
 		return nil, err
@@ -64,25 +64,22 @@ func (a *agent) open(ctx context.Context, cwd string, servers []sdk.McpServer, r
 	if s.conn, err = a.dial(ctx, cwd, opts); err != nil {
 		return nil, err
 	}
-	page, err := s.prepare(ctx, mcp, read)
-	if err != nil {
+	s.view = view{out: a.out, session: id, path: s.clientPath, calls: map[rpc.CallID]*call{}}
+	if err := s.prepare(ctx, mcp, find); err != nil {
 		s.conn.Leave()
 		return nil, err
 	}
-	s.id, s.thread = sdk.SessionId(page.Thread.ID), page.Thread
-	s.view = view{out: a.out, session: s.id, path: s.clientPath, calls: map[rpc.CallID]*call{}}
 	a.replace(s.id, s)
-	s.view.replay(page)
 	go s.pump()
 	// The SDK ends ctx after it has answered. Until then a client does not know a new session's id.
 	context.AfterFunc(ctx, s.announceCommands)
 	return s, nil
 }
 
-func (s *session) prepare(ctx context.Context, mcp map[string]rpc.MCPConfig, read func(*client.Conn) (rpc.ThreadReadResult, error)) (page rpc.ThreadReadResult, err error) {
+func (s *session) prepare(ctx context.Context, mcp map[string]rpc.MCPConfig, find findFunc) (err error) {
 	if len(mcp) > 0 {
 		if _, err := rpc.MCPSet.Call(ctx, s.conn, rpc.MCPSetParams{Servers: mcp}); err != nil {
-			return page, err
+			return err
 		}
 	}
 	var listing sync.WaitGroup
@@ -91,7 +88,31 @@ func (s *session) prepare(ctx context.Context, mcp map[string]rpc.MCPConfig, rea
 		list, _ := rpc.ModelList.Call(ctx, s.conn, rpc.Empty{}) // A wrong configuration is the first prompt's to report.
 		s.models = list.Models
 	})
-	return read(s.conn)
+	s.thread, err = find(s, ctx)
+	return err
+}
+
+// A findFunc gives a session its thread.
+type findFunc func(*session, context.Context) (rpc.Thread, error)
+
+func (s *session) create(ctx context.Context) (rpc.Thread, error) {
+	created, err := rpc.ThreadCreate.Call(ctx, s.conn, rpc.ThreadCreateParams{})
+	s.id = sdk.SessionId(created.Thread.ID)
+	s.view.session = s.id
+	return created.Thread, err
+}
+
+func (s *session) attach(ctx context.Context) (rpc.Thread, error) {
+	page, err := rpc.ThreadRead.Call(ctx, s.conn, rpc.ThreadReadParams{ThreadID: s.threadID(), Limit: 1})
+	return page.Thread, err
+}
+
+func (s *session) replay(ctx context.Context) (rpc.Thread, error) {
+	last, err := s.conn.Transcript(ctx, s.threadID(), s.view.replay)
+	if err == nil {
+		s.view.catchUp(last)
+	}
+	return last.Thread, err
 }
 
 func mcpServers(servers []sdk.McpServer) (map[string]rpc.MCPConfig, error) {
@@ -122,15 +143,7 @@ func (a *agent) live(ctx context.Context, id sdk.SessionId) (*session, error) {
 	if err != nil || s.conn.Context().Err() == nil {
 		return s, err
 	}
-	return a.resume(ctx, id, s.cwd, s.servers)
-}
-
-// resume opens a session without replaying it.
-func (a *agent) resume(ctx context.Context, id sdk.SessionId, cwd string, servers []sdk.McpServer) (*session, error) {
-	return a.open(ctx, cwd, servers, func(c *client.Conn) (rpc.ThreadReadResult, error) {
-		page, err := rpc.ThreadRead.Call(ctx, c, rpc.ThreadReadParams{ThreadID: rpc.ThreadID(id), Limit: 1})
-		return rpc.ThreadReadResult{Thread: page.Thread}, err
-	})
+	return a.open(ctx, id, s.cwd, s.servers, (*session).attach)
 }
 
 // close cancels the session's own work, waits for its prompt to end, and leaves the owner.

@@ -56,14 +56,15 @@ func (v *view) text(kind, text string) {
 // aside says something that is not the model's, as a paragraph of its own.
 func (v *view) aside(text string) { v.text(agentChunk, "\n\n"+text+"\n\n") }
 
-func (v *view) replay(page rpc.ThreadReadResult) {
-	for _, e := range page.Entries {
+func (v *view) replay(entries []rpc.Entry) {
+	for _, e := range entries {
 		v.entry(e)
 		v.seq = e.Seq
 	}
-	if len(page.Entries) == 0 {
-		return
-	}
+}
+
+// catchUp follows a replay with the thread's present state.
+func (v *view) catchUp(page rpc.ThreadReadResult) {
 	v.text(agentChunk, v.stream.Join(page))
 	v.thread(rpc.Thread{}, page.Thread)
 	if page.Unreadable > 0 {

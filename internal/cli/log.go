@@ -34,7 +34,10 @@ func (a *app) logCommand() *cobra.Command {
 			if turns {
 				return a.turns(ctx, c, thread, asJSON)
 			}
-			return a.log(ctx, c, thread, verbose, asJSON)
+			if asJSON {
+				return a.logJSON(ctx, c, thread)
+			}
+			return a.log(ctx, c, thread, verbose)
 		}),
 	}
 	cmd.Flags().StringVarP(&name, "thread", "t", "", threadUsage)
@@ -45,34 +48,39 @@ func (a *app) logCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) log(ctx context.Context, c *client.Conn, thread rpc.Thread, verbose, asJSON bool) error {
-	all, err := c.Transcript(ctx, thread.ID)
+func (a *app) log(ctx context.Context, c *client.Conn, thread rpc.Thread, verbose bool) error {
+	a.out.line(bold, "%s", oneLine(cmp.Or(thread.Title, "(empty)")))
+	a.out.line(dim, "Thread %s · %s · %s mode · %s", thread.ID, oneLine(cmp.Or(thread.Model, "no model")), thread.Mode, spent(thread.Usage))
+	view, number := transcript{words: a.out, doings: a.out, verbose: verbose}, 0
+	last, err := c.Transcript(ctx, thread.ID, func(entries []rpc.Entry) {
+		for _, e := range entries {
+			if e.Kind == rpc.KindUser && e.ID == e.TurnID {
+				number++
+				a.out.line(dim, "\nTurn %d · %s", number, when(e.Time))
+			}
+			view.entry(e)
+			if e.End != nil && e.End.Failure != nil {
+				a.out.line(red, "Failed: %s", e.End.Failure.Message)
+			} else if e.End != nil && e.End.Status == rpc.StatusCancelled {
+				a.out.line(yellow, "Cancelled.")
+			}
+		}
+	})
+	a.damaged(last.Unreadable, "record")
+	if status := last.Thread.Status; err == nil && status != rpc.ThreadIdle {
+		a.out.line(yellow, "This turn is %s. To take it up: agent-lsp run --thread %s", status, thread.ID)
+	}
+	return err
+}
+
+func (a *app) logJSON(ctx context.Context, c *client.Conn, thread rpc.Thread) error {
+	var all []rpc.Entry
+	last, err := c.Transcript(ctx, thread.ID, func(entries []rpc.Entry) { all = append(all, entries...) })
 	if err != nil {
 		return err
 	}
-	a.damaged(all.Unreadable, "record")
-	if asJSON {
-		return a.out.json(all)
-	}
-	a.out.line(bold, "%s", oneLine(cmp.Or(thread.Title, "(empty)")))
-	a.out.line(dim, "%s", oneLine("Thread "+string(thread.ID)+" · "+cmp.Or(thread.Model, "no model")+" · "+string(thread.Mode)+" mode · "+spent(thread.Usage)))
-	view, number := transcript{words: a.out, doings: a.out, verbose: verbose}, 0
-	for _, e := range all.Entries {
-		if e.Kind == rpc.KindUser && e.ID == e.TurnID {
-			number++
-			a.out.line(dim, "\nTurn %d · %s", number, when(e.Time))
-		}
-		view.entry(e)
-		if e.End != nil && e.End.Failure != nil {
-			a.out.line(red, "Failed: %s", e.End.Failure.Message)
-		} else if e.End != nil && e.End.Status == rpc.StatusCancelled {
-			a.out.line(yellow, "Cancelled.")
-		}
-	}
-	if status := all.Thread.Status; status != rpc.ThreadIdle {
-		a.out.line(yellow, "This turn is %s. To take it up: agent-lsp run --thread %s", status, thread.ID)
-	}
-	return nil
+	last.Entries = all
+	return a.out.json(last)
 }
 
 func (a *app) turns(ctx context.Context, c *client.Conn, thread rpc.Thread, asJSON bool) error {

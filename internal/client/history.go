@@ -3,27 +3,32 @@ package client
 import (
 	"context"
 	"errors"
-	"slices"
+	"sync"
 
 	"github.com/agent-lsp/agent-lsp/rpc"
 )
 
-// Transcript reads a thread's whole current branch.
-func (c *Conn) Transcript(ctx context.Context, id rpc.ThreadID) (rpc.ThreadReadResult, error) {
-	params := rpc.ThreadReadParams{ThreadID: id, Limit: 10_000}
-	all, err := rpc.ThreadRead.Call(ctx, c, params)
-	pages := [][]rpc.Entry{all.Entries}
-	for page := all; err == nil && page.HasMore && len(page.Entries) > 0; {
-		params.Before = rpc.Cursor(page.Entries[0].ID)
-		page, err = rpc.ThreadRead.Call(ctx, c, params)
-		pages = append(pages, page.Entries)
-		all.Unreadable += page.Unreadable
+// transcriptPage is small enough that showing one page overlaps reading the next.
+const transcriptPage = 400
+
+// Transcript passes a thread's whole current branch to show, a page at a time
+// and oldest first. It returns the last page, with the count of all unreadable entries.
+func (c *Conn) Transcript(ctx context.Context, id rpc.ThreadID, show func([]rpc.Entry)) (page rpc.ThreadReadResult, err error) {
+	var showing sync.WaitGroup
+	defer showing.Wait()
+	params := rpc.ThreadReadParams{ThreadID: id, Since: "0", Limit: transcriptPage}
+	for unreadable := 0; ; unreadable = page.Unreadable {
+		if page, err = rpc.ThreadRead.Call(ctx, c, params); err != nil {
+			return page, err
+		}
+		entries := page.Entries
+		showing.Wait()
+		showing.Go(func() { show(entries) })
+		if page.Unreadable += unreadable; !page.HasMore || len(entries) == 0 {
+			return page, nil
+		}
+		params.Since = rpc.Cursor(entries[len(entries)-1].ID)
 	}
-	if len(pages) > 1 {
-		slices.Reverse(pages)
-		all.Entries, all.HasMore = slices.Concat(pages...), false
-	}
-	return all, err
 }
 
 // Checkpoints lists a thread's turns, or without a thread the workspace's named
