@@ -84,7 +84,7 @@ func (r *run) record(t *thread.Thread, q *query, reply model.Reply) error {
 		entries[0].State, entries[0].Tokens = reply.State, t.ContextTokens
 	}
 	if t.ContextTokens == 0 {
-		usage, t.ContextTokens = rpc.Usage{InputTokens: sent, OutputTokens: written}, sent+written
+		usage, t.ContextTokens = q.model.Priced(rpc.Usage{InputTokens: sent, OutputTokens: written}), sent+written
 	}
 	if err := errors.Join(recordTools(t, q.tools, entries), t.Answer(entries), t.Spend(usage), r.warn(t, reply)); err != nil {
 		return err

@@ -30,7 +30,7 @@ func (a *Agent) WorkspaceStatus(ctx context.Context, c Client, _ rpc.Empty) (rpc
 	if cfg.Untrusted != nil {
 		status.Untrusted = new(rpc.Untrusted(*cfg.Untrusted))
 	}
-	if _, err := model.Open(ctx, cfg, status.Model); err != nil {
+	if err := model.Ready(cfg, status.Model); err != nil {
 		status.ModelProblem = err.Error()
 	}
 	if err := a.tools.CanSandbox(ctx, cfg); err != nil {

@@ -36,7 +36,7 @@ type assembly struct {
 type piece struct {
 	part
 	index     int // The wire's number for it.
-	name      string
+	id, name  string
 	content   strings.Builder // A call's arguments, or signed reasoning.
 	signature string
 }
@@ -68,7 +68,7 @@ func (a *assembly) at(kind partKind, index int) *piece {
 
 func (a *assembly) addText(index int, s string) {
 	if s != "" {
-		a.at(textPart, index).Length += len(s)
+		a.at(textPart, index).Length += uint32(len(s))
 		a.show(&a.text, rpc.DeltaText, s)
 	}
 }
@@ -131,13 +131,13 @@ func (a *assembly) reply(issuer string) Reply {
 		case (a.truncated || a.warning != "") && !isObject(args), p.name == "" && args == "":
 			continue
 		case isBlank(args):
-			r.Calls = append(r.Calls, Call{p.ID, p.name, "{}"})
+			r.Calls = append(r.Calls, Call{p.id, p.name, "{}"})
 		default:
-			r.Calls = append(r.Calls, Call{p.ID, p.name, args})
+			r.Calls = append(r.Calls, Call{p.id, p.name, args})
 		}
 		s.Parts = append(s.Parts, p.part)
 	}
-	if s.signed() || slices.ContainsFunc(s.Parts, func(p part) bool { return p.ID != "" || p.Phase != "" }) {
+	if s.signed() || slices.ContainsFunc(s.Parts, func(p part) bool { return p.Phase != "" }) {
 		r.State, _ = json.Marshal(s, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 	}
 	return r

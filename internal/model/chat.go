@@ -23,7 +23,9 @@ func (w chatWire) body(x *exchange) text {
 	var images text // A result cannot hold images, so they follow the last result as the user's.
 	for i, f := range forms {
 		message, later, _ := bytes.Cut(f.data, []byte(laterMark))
-		if t = t.item(message); len(later) > 0 {
+		if i > 0 && isPlainUser(forms[i-1].data) && isPlainUser(message) {
+			t = append(t[:len(t)-len(`"}`)].raw(`\n\n`), message[len(plainUser):]...)
+		} else if t = t.item(message); len(later) > 0 {
 			images = images.item(later)
 		}
 		if len(images) > 0 && (i+1 == len(forms) || forms[i+1].owner.Role != Result) {
@@ -32,6 +34,12 @@ func (w chatWire) body(x *exchange) text {
 	}
 	return w.settings(x, t.raw(`],"stream":true,"stream_options":{"include_usage":true}`)).raw("}")
 }
+
+// plainUser starts a user message that is only text. Those that follow each
+// other are joined, since many chat templates demand that roles alternate.
+const plainUser = `{"role":"user","content":"`
+
+func isPlainUser(message []byte) bool { return bytes.HasPrefix(message, []byte(plainUser)) }
 
 // laterMark parts a result's form from its images. JSON never holds it.
 const laterMark = "\x00"
@@ -61,10 +69,10 @@ func (w chatWire) message(c *Client, m *view) text {
 	t := m.buffer()
 	switch {
 	case m.Role == Result:
-		if t = t.raw(`{"role":"tool","tool_call_id":`).quote(m.ids[0]).raw(`,"content":`).quote(m.text).raw("}"); len(m.images) == 0 {
+		if t = t.raw(`{"role":"tool","tool_call_id":`).quote(m.CallID).raw(`,"content":`).quote(m.text).raw("}"); len(m.images) == 0 {
 			return t
 		}
-		return append(t.raw(laterMark), w.content(nil, "Images from the call "+m.ids[0]+":", m.images)...)
+		return append(t.raw(laterMark), w.content(nil, "Images from the call "+m.CallID+":", m.images)...)
 	case m.Role == Assistant:
 		return w.assistant(c, t, m)
 	case len(m.images) > 0:
@@ -103,7 +111,7 @@ func (chatWire) assistant(c *Client, t text, m *view) text {
 		t = t.next(`{"id":`).quote(b.call.ID).raw(`,"type":"function","function":{"name":`).quote(b.call.Name).raw(`,"arguments":`).quote(b.call.Arguments).raw("}")
 		if b.Raw != nil {
 			t = append(t.next(`"extra_content":`), b.Raw...)
-		} else if c.name == geminiName && b.call.ID == m.ids[0] {
+		} else if c.name == geminiName && b.call.ID == m.Calls[0].ID {
 			t = t.next(`"extra_content":` + unsignedForGemini)
 		}
 		t = t.raw("}")

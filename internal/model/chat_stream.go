@@ -121,7 +121,7 @@ func (r *chatReader) call(c *chatCall) {
 		p = r.open(callPart, c.Index)
 		p.name = name
 	}
-	p.ID, p.name = cmp.Or(p.ID, c.ID), cmp.Or(c.Function.Name, p.name)
+	p.id, p.name = cmp.Or(p.id, c.ID), cmp.Or(c.Function.Name, p.name)
 	if r.extend(p, args); c.Extra.Kind() == '{' {
 		p.Raw = c.Extra
 	}
@@ -132,8 +132,8 @@ func (r *chatReader) call(c *chatCall) {
 // repeat the name or invent an id for every fragment.
 func (r *chatReader) continued(c *chatCall, args string) *piece {
 	p, name := r.find(callPart, c.Index), c.Function.Name
-	if p != nil && c.ID != "" && p.ID != "" && c.ID != p.ID {
-		if i := slices.IndexFunc(r.parts, func(p *piece) bool { return p.ID == c.ID && p.index == c.Index }); i >= 0 {
+	if p != nil && c.ID != "" && p.id != "" && c.ID != p.id {
+		if i := slices.IndexFunc(r.parts, func(p *piece) bool { return p.id == c.ID && p.index == c.Index }); i >= 0 {
 			p = r.parts[i]
 		} else if name != "" {
 			return nil

@@ -48,6 +48,22 @@ var learnedByIssuer sync.Map
 // Open returns a client for the model id. It makes no request, except that it
 // asks Ollama for its window, which loads the model.
 func Open(ctx context.Context, cfg *config.Config, id string) (*Client, error) {
+	c, err := newClient(cfg, id)
+	if err == nil && c.name == ollamaName {
+		if served, set := c.ollamaWindow(ctx), cfg.Models[id].Window; served > 0 && (set == 0 || served < set) {
+			c.entry.window = served
+		}
+	}
+	return c, err
+}
+
+// Ready returns the error that Open would, and makes no request.
+func Ready(cfg *config.Config, id string) error {
+	_, err := newClient(cfg, id)
+	return err
+}
+
+func newClient(cfg *config.Config, id string) (*Client, error) {
 	if id == "" {
 		return nil, rpc.Errorf(rpc.CodeProvider, "no model is set up: set ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY or OPENROUTER_API_KEY, "+
 			"or set AGENT_LSP_MODEL to a local model such as ollama/qwen3-coder")
@@ -72,11 +88,6 @@ func Open(ctx context.Context, cfg *config.Config, id string) (*Client, error) {
 	}
 	known, _ := learnedByIssuer.LoadOrStore(c.issuer, new(learned))
 	c.learned = known.(*learned)
-	if p.name == ollamaName {
-		if served, set := c.ollamaWindow(ctx), cfg.Models[id].Window; served > 0 && (set == 0 || served < set) {
-			c.entry.window = served
-		}
-	}
 	return c, nil
 }
 
@@ -89,6 +100,12 @@ func (c *Client) Info() rpc.Model {
 	m := e.model(c.id)
 	m.Available = true
 	return m
+}
+
+// Priced returns usage with its cost at the model's prices.
+func (c *Client) Priced(usage rpc.Usage) rpc.Usage {
+	usage.Cost = c.entry.cost(usage)
+	return usage
 }
 
 const (
@@ -115,5 +132,6 @@ func (c *Client) outputLimit(req *Request) int {
 		return 0
 	}
 	const leastAccepted = 16
-	return max(min(limit, max(info.Window-req.InputTokens, leastOutput)), leastAccepted)
+	room := info.Window - req.InputTokens - req.InputTokens/10 // The input's size is an estimate.
+	return max(min(limit, max(room, leastOutput)), leastAccepted)
 }

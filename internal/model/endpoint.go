@@ -96,11 +96,7 @@ func (e *endpoint) send(ctx context.Context, method, path, key string, body []by
 }
 
 func (e *endpoint) sendAnthropic(ctx context.Context, method, path, key string, body []byte, res **http.Response) error {
-	auth := anthropicoption.WithAPIKey(key)
-	if e.keySource(e.cfg) == anthropicTokenVar {
-		auth = anthropicoption.WithAuthToken(key)
-	}
-	sdk := anthropic.Client{Options: []anthropicoption.RequestOption{auth, anthropicoption.WithBaseURL(e.base.String()),
+	sdk := anthropic.Client{Options: []anthropicoption.RequestOption{anthropicoption.WithAPIKey(key), anthropicoption.WithBaseURL(e.base.String()),
 		anthropicoption.WithHTTPClient(e.http), anthropicoption.WithMaxRetries(0), anthropicoption.WithoutOpenTelemetry()}}
 	for name, value := range customHeaders(e.cfg.Env.Get("ANTHROPIC_CUSTOM_HEADERS")) {
 		sdk.Options = append(sdk.Options, anthropicoption.WithHeader(name, value))

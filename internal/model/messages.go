@@ -28,11 +28,11 @@ func (w messagesWire) body(x *exchange) text {
 	}
 	t = t.next(`"messages":[`)
 	for i, f := range forms {
-		switch role := f.owner.Role; {
-		case role == Assistant:
+		switch {
+		case f.owner.Role == Assistant:
 			t = t.next(`{"role":"assistant","content":[`)
-		case role == Result && i > 0 && forms[i-1].owner.Role == Result:
-			t = t[:len(t)-len("]}")] // The results of one reply share a message.
+		case i > 0 && forms[i-1].owner.Role != Assistant:
+			t = t[:len(t)-len("]}")] // Roles alternate, so this joins the message before it.
 		default:
 			t = t.next(`{"role":"user","content":[`)
 		}
@@ -64,7 +64,7 @@ func (w messagesWire) message(_ *Client, m *view) text {
 	t := m.buffer()
 	switch m.Role {
 	case Result:
-		if t = t.raw(`{"type":"tool_result","tool_use_id":`).quote(m.ids[0]); m.IsError {
+		if t = t.raw(`{"type":"tool_result","tool_use_id":`).quote(m.CallID); m.IsError {
 			t = t.raw(`,"is_error":true`)
 		}
 		return w.content(t.raw(`,"content":[`), m).raw("]}")

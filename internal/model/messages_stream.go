@@ -76,7 +76,7 @@ func (w messagesWire) startBlock(a *assembly, index int, b *messagesBlock) {
 	switch b.Type {
 	case "tool_use":
 		p := a.open(callPart, index)
-		p.ID, p.name = b.ID, b.Name
+		p.id, p.name = b.ID, b.Name
 		if input := b.Input; input.Compact() == nil && input.Kind() == '{' && len(input) > len("{}") {
 			a.extend(p, string(input))
 		}

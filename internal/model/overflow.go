@@ -25,6 +25,14 @@ var inputSize = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(\d+) \+ \d+ > \d|\((\d+) (?:in the messages|of text input)|request has (\d+) input tokens`)
 })
 
+// WindowAdvice says how to get a larger window than the model id has.
+func WindowAdvice(id string) string {
+	if strings.HasPrefix(id, ollamaName+"/") {
+		return "restart Ollama with OLLAMA_CONTEXT_LENGTH=64000 or more"
+	}
+	return "choose a model with a larger window"
+}
+
 func isOverflow(body string) bool { return overflowWords().MatchString(body) }
 
 // overflowSizes reads the window from an overflow error, and the input's size

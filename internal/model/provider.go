@@ -28,14 +28,12 @@ const (
 	openRouterName = "openrouter"
 	ollamaName     = "ollama"
 	compatibleName = "openai-compatible"
-
-	anthropicTokenVar = "ANTHROPIC_AUTH_TOKEN"
 )
 
 // providers is in the order in which keys choose a default.
 var providers = []*provider{
 	{name: anthropicName, wire: messagesWire{}, url: "https://api.anthropic.com", urlVar: "ANTHROPIC_BASE_URL",
-		keyVars: []string{"ANTHROPIC_API_KEY", anthropicTokenVar}, window: 200_000, model: "claude-sonnet-5-5", small: "claude-haiku-5-5"},
+		keyVars: []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"}, window: 200_000, model: "claude-sonnet-5-5", small: "claude-haiku-5-5"},
 	{name: openAIName, wire: responsesWire{}, url: "https://api.openai.com/v1", urlVar: "OPENAI_BASE_URL",
 		keyVars: []string{"OPENAI_API_KEY"}, window: 200_000, model: "gpt-6.2-sol", small: "gpt-6-luna"},
 	{name: geminiName, wire: chatWire{}, url: "https://generativelanguage.googleapis.com/v1beta/openai", urlVar: "GEMINI_BASE_URL",

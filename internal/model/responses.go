@@ -44,7 +44,7 @@ func (w responsesWire) message(_ *Client, m *view) text {
 	t := m.buffer()
 	switch m.Role {
 	case Result:
-		if t = t.raw(`{"type":"function_call_output","call_id":`).quote(m.ids[0]).raw(`,"output":`); len(m.images) == 0 {
+		if t = t.raw(`{"type":"function_call_output","call_id":`).quote(m.CallID).raw(`,"output":`); len(m.images) == 0 {
 			return t.quote(m.text).raw("}")
 		}
 		return w.content(t, m).raw("}")

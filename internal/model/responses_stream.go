@@ -109,10 +109,10 @@ func (r *responsesReader) item(index int, raw jsontext.Value, done bool) *fault 
 	switch {
 	case item.Type == "function_call":
 		p := r.find(callPart, index)
-		if p == nil || p.ID != "" && item.CallID != "" && p.ID != item.CallID || !done && p.name != "" {
+		if p == nil || p.id != "" && item.CallID != "" && p.id != item.CallID || !done && p.name != "" {
 			p = r.open(callPart, index)
 		}
-		if p.ID, p.name = cmp.Or(item.CallID, p.ID), cmp.Or(item.Name, p.name); item.Arguments != "" {
+		if p.id, p.name = cmp.Or(item.CallID, p.id), cmp.Or(item.Name, p.name); item.Arguments != "" {
 			p.content.Reset()
 			r.extend(p, item.Arguments)
 		}

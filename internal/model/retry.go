@@ -113,7 +113,7 @@ func (x *exchange) shrink(f *fault) bool {
 func (x *exchange) reply(a *assembly) Reply {
 	r := a.reply(x.issuer)
 	if r.Usage.Cost == 0 {
-		r.Usage.Cost = x.entry.cost(r.Usage)
+		r.Usage = x.Priced(r.Usage)
 	}
 	if len(r.Calls) == 0 && isCallAsText(r.Text, x.Tools) {
 		r.Warning = "The model wrote a tool call as text, so nothing ran. Turn on the server's tool parser " +

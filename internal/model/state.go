@@ -27,29 +27,19 @@ const (
 // part is one block of a reply. Text and calls are in the message, and a part only marks their place.
 type part struct {
 	Kind   partKind `json:"kind"`
-	Length int      `json:"length,omitzero"` // Of text, in bytes.
+	Length uint32   `json:"length,omitzero"` // Of text, in bytes.
 	Phase  string   `json:"phase,omitzero"`  // Of text, in Responses.
-	ID     string   `json:"id,omitzero"`     // Of a call.
 	// Raw is a whole block of reasoning, or a call's extra_content.
 	Raw jsontext.Value `json:"raw,omitzero"`
 }
 
 // parseState returns an empty state for one that is damaged or another's.
-func parseState(data jsontext.Value, issuer string) *state {
+func parseState(data jsontext.Value, issuer string) state {
 	var s state
-	if len(data) > 0 && (json.Unmarshal(data, &s) != nil || s.Issuer != issuer) {
-		s = state{}
+	if json.Unmarshal(data, &s) != nil || s.Issuer != issuer {
+		return state{}
 	}
-	return &s
-}
-
-func (s *state) callIDs() (ids []string) {
-	for _, p := range s.Parts {
-		if p.Kind == callPart {
-			ids = append(ids, p.ID)
-		}
-	}
-	return ids
+	return s
 }
 
 func (s *state) signed() bool {
@@ -65,18 +55,18 @@ type block struct {
 
 // layout returns the state's parts if they still fit the message, and otherwise text and then calls.
 func (v *view) layout() []part {
-	length, calls := 0, 0
+	length, calls := uint64(0), 0
 	for _, p := range v.state.Parts {
-		if length += p.Length; p.Length < 0 || p.Length > len(v.Text) {
-			calls = -len(v.state.Parts) - 1
-		} else if p.Kind == callPart {
+		if p.Kind == callPart {
 			calls++
+		} else if p.Kind == textPart {
+			length += uint64(p.Length)
 		}
 	}
-	if length == len(v.Text) && calls == len(v.Calls) {
+	if length == uint64(len(v.Text)) && calls == len(v.Calls) {
 		return v.state.Parts
 	}
-	return append([]part{{Kind: textPart, Length: len(v.Text)}}, slices.Repeat([]part{{Kind: callPart}}, len(v.Calls))...)
+	return append([]part{{Kind: textPart, Length: uint32(len(v.Text))}}, slices.Repeat([]part{{Kind: callPart}}, len(v.Calls))...)
 }
 
 // blocks yields an assistant message in the order in which it was issued. It

@@ -20,6 +20,7 @@ const (
 
 // Budget describes the room for a thread's messages.
 type Budget struct {
+	Model         string
 	Window        int
 	System, Tools int // Tokens that every request carries.
 	MaxOutput     int
@@ -28,7 +29,7 @@ type Budget struct {
 
 // NewBudget returns the budget of requests with this system prompt and these tools.
 func NewBudget(info rpc.Model, system string, tools []model.Tool, maxMessages int) Budget {
-	b := Budget{Window: info.Window, System: len(system) / BytesPerToken, MaxOutput: info.MaxOutput, MaxMessages: maxMessages}
+	b := Budget{Model: info.ID, Window: info.Window, System: len(system) / BytesPerToken, MaxOutput: info.MaxOutput, MaxMessages: maxMessages}
 	for _, t := range tools {
 		b.Tools += (len(t.Name) + len(t.Description) + len(t.Schema)) / BytesPerToken
 	}
@@ -126,8 +127,8 @@ func (w *Window) Overflow(b Budget) *rpc.Failure {
 	}
 	return &rpc.Failure{Code: rpc.FailContextLimit, Message: fmt.Sprintf(
 		"the request of about %d tokens (%s) does not fit the model's window of %d, and compaction cannot shrink it; "+
-			"shorten the message or the instructions, turn off MCP servers, or choose a model with a larger window",
-		all.Tokens, strings.Join(parts, ", "), b.Window)}
+			"shorten the message or the instructions, turn off MCP servers, or %s",
+		all.Tokens, strings.Join(parts, ", "), b.Window, model.WindowAdvice(b.Model))}
 }
 
 // Hopeless reports whether the next request is sure not to fit. Sending it
