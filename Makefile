@@ -4,7 +4,7 @@ EDITORS := neovim vscode
 # For example: make test-go TESTFLAGS=-race
 TESTFLAGS :=
 
-.PHONY: build generate test test-go test-editors lint lint-go vet dist test-binaries $(EDITORS:%=test-%)
+.PHONY: build generate test test-go test-editors test-live lint lint-go vet dist test-binaries $(EDITORS:%=test-%)
 
 build:
 	go build -o bin/ ./cmd/agent-lsp
@@ -16,6 +16,9 @@ test: test-go test-editors
 
 test-go:
 	go test $(TESTFLAGS) ./...
+
+test-live:
+	scripts/test-live
 
 test-binaries:
 	go build -tags failpoints -ldflags="-s -w" -o bin/test/ ./cmd/agent-lsp ./internal/harness/cmd/fakemodel
