@@ -1,13 +1,19 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"net/http"
+	"net/url"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
+	"time"
+
+	"golang.org/x/net/http/httpproxy"
 )
 
 // The project's configuration, relative to the workspace.
@@ -119,4 +125,20 @@ func (e Env) ExpandHome(path string) string {
 		return filepath.Join(e.Home(), rest)
 	}
 	return path
+}
+
+// Proxy returns the proxy for an address, by HTTPS_PROXY, HTTP_PROXY and NO_PROXY, or nil.
+func (e Env) Proxy(address *url.URL) (*url.URL, error) {
+	get := func(name string) string { return cmp.Or(e.Get(name), e.Get(strings.ToLower(name))) }
+	settings := httpproxy.Config{HTTPProxy: get("HTTP_PROXY"), HTTPSProxy: get("HTTPS_PROXY"), NoProxy: get("NO_PROXY")}
+	return settings.ProxyFunc()(address)
+}
+
+// Transport returns a new HTTP transport that goes through e's proxies, not this process's.
+func (e Env) Transport() *http.Transport {
+	return &http.Transport{
+		Proxy:             func(req *http.Request) (*url.URL, error) { return e.Proxy(req.URL) },
+		ForceAttemptHTTP2: true,
+		IdleConnTimeout:   time.Minute,
+	}
 }

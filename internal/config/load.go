@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"golang.org/x/text/encoding/unicode"
@@ -59,6 +60,9 @@ func (c *Config) read(path string, parse func(text []byte) ([]setting, *fault)) 
 	}
 	settings, bad := parse(text)
 	if bad != nil {
+		if lines := strings.Split(string(text), "\n"); strings.Contains(lines[min(bad.line, len(lines))-1], "\u00a0") {
+			bad.message += " (the line holds a no-break space, as text copied from a web page may)"
+		}
 		return file{}, fmt.Errorf("%s:%d: %s", path, bad.line, bad.message)
 	}
 	c.Files = append(c.Files, path)

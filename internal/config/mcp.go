@@ -25,7 +25,7 @@ func parseMCPJSON(text []byte) ([]setting, *fault) {
 	}
 	var doc any
 	if err := json.Unmarshal(text, &doc); err != nil {
-		bad := &fault{line: 1, message: "this is not valid JSON"}
+		bad := &fault{line: 1, message: "this is not valid JSON, which has no comments or trailing commas"}
 		if at, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 			bad.line, bad.message = lineAt(text, at.ByteOffset), fmt.Sprint(bad.message, ": ", at.Err)
 		}

@@ -14,7 +14,6 @@ import (
 	anthropicoption "github.com/anthropics/anthropic-sdk-go/v2/option"
 	"github.com/openai/openai-go/v3"
 	openaioption "github.com/openai/openai-go/v3/option"
-	"golang.org/x/net/http/httpproxy"
 
 	"github.com/agent-lsp/agent-lsp/internal/config"
 	"github.com/agent-lsp/agent-lsp/rpc"
@@ -54,9 +53,7 @@ func (p *provider) reach(cfg *config.Config) (*endpoint, error) {
 var httpClients sync.Map
 
 func httpClient(env config.Env, base *url.URL) (*http.Client, error) {
-	get := func(name string) string { return cmp.Or(env.Get(name), env.Get(strings.ToLower(name))) }
-	settings := httpproxy.Config{HTTPProxy: get("HTTP_PROXY"), HTTPSProxy: get("HTTPS_PROXY"), NoProxy: get("NO_PROXY")}
-	proxy, err := settings.ProxyFunc()(base)
+	proxy, err := env.Proxy(base)
 	if err != nil {
 		return nil, rpc.Errorf(rpc.CodeConfig, "HTTPS_PROXY or HTTP_PROXY is not a proxy's URL: correct or unset it")
 	}

@@ -123,4 +123,3 @@ func first(words []word, object func(word) string) string {
 	}
 	return ""
 }
-

@@ -14,7 +14,7 @@ type fetchArgs struct {
 
 func (a fetchArgs) title() string { return "Fetch " + a.URL }
 
-func (s *Set) prepareFetch(_ context.Context, _ *Caller, args fetchArgs) (*Action, error) {
+func (s *Set) prepareFetch(_ context.Context, c *Caller, args fetchArgs) (*Action, error) {
 	address, host, err := web.Parse(args.URL)
 	if err != nil {
 		return nil, err
@@ -24,7 +24,7 @@ func (s *Set) prepareFetch(_ context.Context, _ *Caller, args fetchArgs) (*Actio
 		Detail: address.String(),
 		Effect: Outside, // An address may be one that works only once.
 		Run: func(ctx context.Context, _ Exec) (Result, error) {
-			page, err := web.Get(ctx, address)
+			page, err := web.Get(ctx, c.Config.Env.Transport(), address)
 			text := cmp.Or(page.Text, "[The page has no text]")
 			switch {
 			case err != nil:

@@ -49,7 +49,7 @@ func (h *Hub) open(ctx context.Context, spec config.MCPServer, env config.Env, c
 func (h *Hub) attempt(ctx context.Context, client *sdk.Client, spec config.MCPServer, env config.Env, version string) (_ *connection, err error) {
 	c := &connection{}
 	var transport sdk.Transport = &sdk.StreamableClientTransport{
-		Endpoint: spec.URL, MaxEventSize: maxMessage, HTTPClient: &http.Client{Transport: withHeaders(spec.Headers)},
+		Endpoint: spec.URL, MaxEventSize: maxMessage, HTTPClient: &http.Client{Transport: withHeaders{spec.Headers, env.Transport()}},
 	}
 	if spec.Command != "" {
 		if c.child, err = h.spawn(spec, env); err != nil {
@@ -78,14 +78,17 @@ func (c *connection) close(cause error) error {
 }
 
 // withHeaders adds configured headers. The SDK follows no redirect to another origin.
-type withHeaders map[string]string
+type withHeaders struct {
+	headers map[string]string
+	next    http.RoundTripper
+}
 
-func (headers withHeaders) RoundTrip(req *http.Request) (*http.Response, error) {
+func (w withHeaders) RoundTrip(req *http.Request) (*http.Response, error) {
 	req = req.Clone(req.Context())
-	for name, value := range headers {
+	for name, value := range w.headers {
 		req.Header.Set(name, value)
 	}
-	resp, err := http.DefaultTransport.RoundTrip(req)
+	resp, err := w.next.RoundTrip(req)
 	// An event stream is bounded event by event instead.
 	if err == nil && !strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream") {
 		resp.Body = http.MaxBytesReader(nil, resp.Body, maxMessage)

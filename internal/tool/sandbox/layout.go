@@ -107,4 +107,3 @@ func outermost(paths []string) (kept []string) {
 func below(path, folder string) bool {
 	return strings.HasPrefix(path+"/", strings.TrimSuffix(folder, "/")+"/")
 }
-

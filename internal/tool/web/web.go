@@ -61,8 +61,9 @@ func hostOf(u *url.URL) string {
 }
 
 // Get fetches u, following redirects while they stay on its host.
-func Get(ctx context.Context, u *url.URL) (Page, error) {
-	client := http.Client{Timeout: timeout, CheckRedirect: func(next *http.Request, via []*http.Request) error {
+func Get(ctx context.Context, transport *http.Transport, u *url.URL) (Page, error) {
+	defer transport.CloseIdleConnections()
+	client := http.Client{Transport: transport, Timeout: timeout, CheckRedirect: func(next *http.Request, via []*http.Request) error {
 		if hostOf(next.URL) != hostOf(u) {
 			return http.ErrUseLastResponse
 		} else if len(via) > maxRedirects {
