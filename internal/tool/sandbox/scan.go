@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path"
 	"slices"
+	"strings"
 
 	"github.com/agent-lsp/agent-lsp/checkpoint"
 	"github.com/agent-lsp/agent-lsp/internal/redact"
@@ -23,7 +23,8 @@ type scan struct {
 }
 
 func (s *scan) folder(ctx context.Context, dir string, ignore *workspace.Ignore) error {
-	entries, _ := os.ReadDir(s.ws.At(dir).Abs)
+	abs := s.ws.At(dir).Abs
+	entries, _ := os.ReadDir(abs)
 	has := func(name string) bool {
 		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
 	}
@@ -33,7 +34,7 @@ func (s *scan) folder(ctx context.Context, dir string, ignore *workspace.Ignore)
 		ignore = ignore.EnterListed(dir, has(".gitignore"), has(".git"))
 	}
 	for _, entry := range entries {
-		p := s.ws.At(path.Join(dir, entry.Name()))
+		p := workspace.Path{Abs: abs + "/" + entry.Name(), Rel: strings.TrimPrefix(dir+"/", "/") + entry.Name(), Inside: true}
 		if entry.Name() == ".git" || s.noEdit(p) {
 			s.readOnly = append(s.readOnly, p.Abs)
 		}
