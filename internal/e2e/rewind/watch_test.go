@@ -1,0 +1,88 @@
+package rewind
+
+import (
+	"os"
+	"syscall"
+	"testing"
+
+	"github.com/agent-lsp/agent-lsp/internal/harness"
+	"github.com/agent-lsp/agent-lsp/rpc"
+)
+
+// eachWatcher runs a test with no watcher, with one, and with one that reaches its limit.
+func eachWatcher(t *testing.T, test func(*testing.T, *project)) {
+	t.Parallel()
+	for _, watch := range []string{"off", "on", "4"} {
+		t.Run(watch, func(t *testing.T) {
+			t.Parallel()
+			content := files{"a": "a\n", "d/b": "b\n", "d/e/c": "c\n", "mapped": "old\n"}
+			test(t, start(t, harness.Config{Files: content, Env: []string{"AGENT_LSP_WATCH=" + watch}}))
+		})
+	}
+}
+
+func TestFoldersMadeOrMovedByACommandAreFollowed(t *testing.T) {
+	eachWatcher(t, func(_ *testing.T, p *project) {
+		outside := p.Dir("outside")
+		p.turn(shell("mkdir -p n/e/w; echo x >n/e/w/f; mv d moved; mkdir d; echo y >>moved/e/c"))
+		p.roundTrip(shell("echo y >>n/e/w/f; echo z >>moved/e/c; echo z >d/new"))
+		p.roundTrip(shell("mv moved tmp; mv n moved; mv tmp n; echo x >n/e/f"))
+		p.turn(shell("mv n " + outside))
+		p.turn(shell("echo x >>" + outside + "/n/e/w/f; mv " + outside + "/n back"))
+		p.roundTrip(shell("echo z >>back/e/w/f"))
+	})
+}
+
+func TestChangeAfterAFloodOfEventsIsSeen(t *testing.T) {
+	eachWatcher(t, func(t *testing.T, p *project) {
+		turn, release := p.held(p.thread, "true >>a", "echo x >>d/e/c; mkdir late")
+		for i := range 20_000 { // More than the kernel's default queue. Equal events in a row would be merged.
+			if err := os.Chmod(p.Path([]string{"a", "mapped"}[i%2]), 0o644); err != nil {
+				t.Fatal(err)
+			}
+		}
+		release()
+		p.plan(p.since(turn), "delete ok late", "restore ok d/e/c")
+		p.roundTrip(shell("echo x >late/f"))
+	})
+}
+
+func TestWritesThroughHardLinksAreSeen(t *testing.T) {
+	eachWatcher(t, func(_ *testing.T, p *project) {
+		outside := p.Dir("outside")
+		p.roundTrip(shell("ln d/e/c twin; echo x >>twin"))
+
+		// No event tells of this one. The audit finds it, and whose it was.
+		turn := p.turn(shell("ln a " + outside + "/a; echo x >>" + outside + "/a"))
+		p.Eventually("the write is found", func() bool { return len(p.history("a")) > 0 })
+		p.plan(p.since(turn), "restore ok a")
+
+		p.roundTrip(shell("echo y >>" + outside + "/a"))
+		p.Expect(outside+"/a", "a\nx\n")
+	})
+}
+
+func TestWritesThroughMappingsAreSeen(t *testing.T) {
+	eachWatcher(t, func(t *testing.T, p *project) {
+		for _, unmap := range []bool{true, false} {
+			turn, release := p.held(p.thread, "true >>a", "true")
+			f, err := os.OpenFile(p.Path("mapped"), os.O_RDWR, 0)
+			if err != nil {
+				t.Fatal(err)
+			}
+			memory, err := syscall.Mmap(int(f.Fd()), 0, 3, syscall.PROT_WRITE, syscall.MAP_SHARED)
+			if f.Close(); err != nil {
+				t.Fatal(err)
+			}
+			if copy(memory, "new"); unmap {
+				_ = syscall.Munmap(memory)
+			}
+			release()
+			p.Eventually("the write is found", func() bool {
+				return unmap || len(harness.Call(p.e, rpc.RewindPlan, p.since(turn)).Files) > 0
+			})
+			p.apply(p.plan(p.since(turn), "restore ok mapped"))
+			p.Expect("mapped", "old\n")
+		}
+	})
+}
