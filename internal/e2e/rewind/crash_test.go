@@ -13,7 +13,7 @@ import (
 
 func TestWriteThatACrashCutShortIsSettledByWhatTheFileHolds(t *testing.T) {
 	t.Parallel()
-	for failpoint, want := range map[string][]string{"workspace-before-rename": nil, "checkpoint.afterWrite": {"restore ok f"}} {
+	for failpoint, want := range map[string][]string{"workspace.beforeRename": nil, "checkpoint.afterWrite": {"restore ok f"}} {
 		t.Run(failpoint, func(t *testing.T) {
 			p := with(t, files{"f": "old\n"})
 			before := p.snapshot()

@@ -178,7 +178,7 @@ func (w *world) agentTurn(slot int) {
 	} else {
 		// Each failpoint is certain to be reached by one of these.
 		calls = append(calls, write(w.line("crash"), "new\n"), shell("touch ."))
-		failpoint := pick(w.r, []string{"checkpoint.beforeWrite", "workspace-before-rename", "checkpoint.afterWrite", "checkpoint.commandRan", "agent.caused"})
+		failpoint := pick(w.r, []string{"checkpoint.beforeWrite", "workspace.beforeRename", "checkpoint.afterWrite", "checkpoint.commandRan", "agent.caused"})
 		w.tell("and dies at %s", failpoint)
 		w.arm(failpoint + "=kill")
 		turn = w.crashIn(calls...)
