@@ -164,7 +164,7 @@ func store(bulk *kv.Bulk, contents ...[]byte) error {
 		if data == nil {
 			continue
 		}
-		if _, err := bulk.Put(bytes.NewReader(data), kv.Hash{}); err != nil {
+		if _, err := bulk.Put(bytes.NewReader(data)); err != nil {
 			return err
 		}
 	}

@@ -97,38 +97,49 @@ func (l *Log) readAll(ctx context.Context, bulk *kv.Bulk, found []finding, began
 
 // read returns only the store's errors. A file that cannot be read is skipped.
 func (l *Log) read(bulk *kv.Bulk, f *finding, began position) error {
+	f.racy = isRacy(f.stat, began)
 	// Content that was written again is stored again, which repairs a damaged
 	// copy. A second look at a racy entry is not worth that.
-	var known kv.Hash
 	if f.again {
-		known = f.Hash
+		if h, err := l.digest(f, kv.SumOf); err == nil && h == f.Hash {
+			return nil
+		}
 	}
-	f.racy = isRacy(f.stat, began)
-	source, err := openContent(l.abs(f.path), f.Kind)
-	limited := io.LimitedReader{R: source, N: workspace.MaxFileSize + 1}
-	if err == nil {
-		f.Hash, err = bulk.Put(&limited, known)
-		_ = source.Close() // It was only read.
-	}
+	var err error
+	f.Hash, err = l.digest(f, bulk.Put)
 	switch {
 	case rpc.CodeOf(err) != "":
 		return err
 	case errors.Is(err, fs.ErrNotExist):
 		f.entry = entry{}
+	case errors.Is(err, workspace.ErrTooLarge):
+		f.state = state{Kind: skippedFile, Why: tooLarge}
 	case err != nil:
 		f.state, f.racy = state{Kind: skippedFile, Why: unreadable}, true
-	case limited.N == 0:
-		f.state = state{Kind: skippedFile, Why: tooLarge}
 	}
 	return nil
 }
 
-func openContent(abs string, k kind) (io.ReadCloser, error) {
-	if k == file {
-		return workspace.OpenRead(abs)
+// digest gives consume a file's content or a link's target.
+func (l *Log) digest(f *finding, consume func(io.Reader) (kv.Hash, error)) (kv.Hash, error) {
+	if f.Kind == link {
+		target, err := os.Readlink(l.abs(f.path))
+		if err != nil {
+			return kv.Hash{}, err
+		}
+		return consume(strings.NewReader(target))
 	}
-	target, err := os.Readlink(abs)
-	return io.NopCloser(strings.NewReader(target)), err
+	source, err := workspace.OpenRead(l.abs(f.path))
+	if err != nil {
+		return kv.Hash{}, err
+	}
+	defer source.Close()
+	limited := io.LimitedReader{R: source, N: workspace.MaxFileSize + 1}
+	h, err := consume(&limited)
+	if err == nil && limited.N == 0 {
+		err = workspace.ErrTooLarge
+	}
+	return h, err
 }
 
 // tick is more than a file system's clock lags behind the process's.

@@ -21,6 +21,14 @@ type Hash [sha256.Size]byte
 // Sum returns the hash of content.
 func Sum(content []byte) Hash { return sha256.Sum256(content) }
 
+// SumOf returns the hash of what r holds.
+func SumOf(r io.Reader) (Hash, error) {
+	buffer, sum := chunks.Get().(*[chunkSize]byte), sha256.New()
+	defer chunks.Put(buffer)
+	_, err := io.CopyBuffer(sum, r, buffer[:])
+	return Hash(sum.Sum(nil)), err
+}
+
 // ParseHash reads the hexadecimal form.
 func ParseHash(text string) (h Hash, err error) {
 	err = h.UnmarshalText([]byte(text))
@@ -83,7 +91,7 @@ func (b *Batch) PutBlob(content []byte) Hash {
 		return nil
 	}
 	if len(content) > chunkSize {
-		h, err := split(bytes.NewReader(content), Hash{}, put)
+		h, err := split(bytes.NewReader(content), put)
 		b.note(err)
 		return h
 	}
@@ -92,9 +100,9 @@ func (b *Batch) PutBlob(content []byte) Hash {
 	return h
 }
 
-// split reads r to its end and gives put the blobs that hold it, unless it is
-// one chunk with the hash skip. The value is valid only during the call.
-func split(r io.Reader, skip Hash, put func(h Hash, value []byte) error) (Hash, error) {
+// split reads r to its end and gives put the blobs that hold it. The value is
+// valid only during the call.
+func split(r io.Reader, put func(h Hash, value []byte) error) (Hash, error) {
 	in, out := chunks.Get().(*[chunkSize]byte), chunks.Get().(*[chunkSize]byte)
 	defer chunks.Put(in)
 	defer chunks.Put(out)
@@ -106,9 +114,6 @@ func split(r io.Reader, skip Hash, put func(h Hash, value []byte) error) (Hash, 
 		}
 		h, last := Sum(in[:n]), n < chunkSize
 		if last && len(list) == 1 {
-			if h == skip {
-				return h, nil
-			}
 			return h, put(h, pack(out[:0], in[:n]))
 		}
 		if n > 0 {

@@ -38,9 +38,8 @@ func (db *DB) NewBulk() *Bulk {
 	return &Bulk{db: db, pending: map[Hash][]byte{}, stored: map[Hash]struct{}{}}
 }
 
-// Put stores what r holds. Content with the hash known may be left as it is.
-// An error from r is returned unwrapped.
-func (k *Bulk) Put(r io.Reader, known Hash) (Hash, error) { return split(r, known, k.put) }
+// Put stores what r holds. An error from r is returned unwrapped.
+func (k *Bulk) Put(r io.Reader) (Hash, error) { return split(r, k.put) }
 
 func (k *Bulk) put(h Hash, value []byte) error {
 	value = bytes.Clone(value)

@@ -6,6 +6,8 @@ import (
 	"sync"
 )
 
+const largeStore = 256 << 20
+
 // pins keeps a collection from taking blobs whose references it could not see:
 // those of batches that were open, or came later, while it looked for roots.
 type pins struct {
@@ -56,7 +58,7 @@ func (b *Batch) KeepBlob(h Hash) {
 }
 
 // CollectBlobs deletes the blobs that roots does not keep, and returns their
-// number and size once the disk space is free. Writers may run beside it.
+// number and size. Writers may run beside it.
 func (db *DB) CollectBlobs(ctx context.Context, roots func(keep func(Hash)) error) (count int, size int64, err error) {
 	db.pins.collecting.Lock()
 	defer db.pins.collecting.Unlock()
@@ -68,7 +70,9 @@ func (db *DB) CollectBlobs(ctx context.Context, roots func(keep func(Hash)) erro
 		return 0, 0, err
 	}
 	dead, lists := map[Hash]int{}, map[Hash][]Hash{}
+	var total int64
 	err = db.Scan(Prefix(Blobs), func(key, value []byte) error {
+		total += int64(len(value))
 		h := Hash(key[len(Blobs):])
 		if !live[h] {
 			dead[h] = len(value)
@@ -86,6 +90,9 @@ func (db *DB) CollectBlobs(ctx context.Context, roots func(keep func(Hash)) erro
 	}
 	for _, n := range dead {
 		size += int64(n)
+	}
+	if total > largeStore && size < total/20 {
+		return len(dead), size, nil // Not worth rewriting every table. Pebble's own compactions will get to it.
 	}
 	return len(dead), size, db.compact(ctx, Prefix(Blobs))
 }

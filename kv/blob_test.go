@@ -51,7 +51,7 @@ func TestBlobsOfEverySizeComeBack(t *testing.T) {
 		batched, streamed := noise(byte(i), size), noise(byte(100+i), size)
 		putBlob(t, db, batched)
 		bulk := db.NewBulk()
-		h, err := bulk.Put(bytes.NewReader(streamed), Hash{})
+		h, err := bulk.Put(bytes.NewReader(streamed))
 		if err = errors.Join(err, bulk.Flush()); err != nil || h != Sum(streamed) {
 			t.Fatalf("size %d: hash %s, %v", size, h, err)
 		}

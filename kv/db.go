@@ -91,8 +91,11 @@ func (db *DB) Err() error {
 	}
 }
 
-// Size returns the bytes that the store takes on disk.
-func (db *DB) Size() int64 { return int64(db.pebble.Metrics().DiskSpaceUsage()) }
+// Size returns the bytes that the store takes on disk, less the tables that Pebble is about to delete.
+func (db *DB) Size() int64 {
+	m := db.pebble.Metrics()
+	return int64(m.DiskSpaceUsage() - m.Table.Local.ObsoleteSize - m.Table.Local.ZombieSize)
+}
 
 // Get returns a copy of a key's value.
 func (db *DB) Get(key Key) ([]byte, error) {

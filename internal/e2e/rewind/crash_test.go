@@ -4,6 +4,8 @@ import (
 	"errors"
 	"math/rand/v2"
 	"path/filepath"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/agent-lsp/agent-lsp/internal/harness"
@@ -116,6 +118,11 @@ func TestKilledCapturesLeaveNothingBehind(t *testing.T) {
 	p.revive()
 	p.thread = p.e.Thread()
 	p.roundTrip(shell("rm data"))
-	harness.Call(p.e, rpc.StoreGC, rpc.Empty{})
-	p.Eventually("the store has shrunk", func() bool { return p.usage().StoreBytes < 2*size })
+	if collected := harness.Call(p.e, rpc.StoreGC, rpc.Empty{}); collected.FreedBytes < 5*size || collected.StoreBytes > 2*size {
+		t.Errorf("collected: %+v", collected)
+	}
+	p.Eventually("the disk space is free", func() bool {
+		kilobytes, err := strconv.Atoi(strings.Fields(p.Sh("du -ck " + p.WorkspaceDir() + "/store/*.sst 2>/dev/null | tail -1"))[0])
+		return err == nil && kilobytes<<10 < 2*size
+	})
 }
