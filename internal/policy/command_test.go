@@ -40,7 +40,7 @@ func (j *judge) expect(t *testing.T, want Outcome, commands ...string) {
 	t.Helper()
 	for _, command := range commands {
 		if v := j.command(Access{Command: command}); v.Outcome != want {
-			t.Errorf("%q: outcome %d (%s), want %d", command, v.Outcome, v.Why, want)
+			t.Errorf("%.200q: outcome %d (%s), want %d", command, v.Outcome, v.Why, want)
 		}
 	}
 }
@@ -149,4 +149,10 @@ func TestExactRuleForAPipeDoesNotCoverOtherInput(t *testing.T) {
 	j.allow = Chosen(j.command(Access{Command: "echo ls | sh"}).Offers, rpc.MatchExact)
 	j.expect(t, Allow, "echo ls | sh")
 	j.expect(t, Ask, "echo touch m | sh")
+}
+
+func TestHugeCommandsAsk(t *testing.T) {
+	j := project(t)
+	j.deny = configured([]string{"shell(rm *)"}, true)
+	j.expect(t, Ask, "ls"+strings.Repeat(" *", 50_000), strings.Repeat("ls&&", 25_000)+"ls", strings.Repeat("ls $(", 1000)+strings.Repeat(")", 1000))
 }

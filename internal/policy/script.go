@@ -14,6 +14,7 @@ import (
 // Past these, a command is not taken apart.
 const (
 	maxParts = 200
+	maxWords = 1000
 	maxDirs  = 16
 )
 
@@ -56,7 +57,9 @@ type script struct {
 	parts   []part
 	unclear string // Why the parts do not tell the whole story
 
-	here, visited []string // While walking: the possible folders now, and all so far
+	// While walking: the words so far, and the possible folders now and so far.
+	words         int
+	here, visited []string
 }
 
 func parseScript(text, root string) *script {
@@ -148,6 +151,9 @@ func (s *script) call(p *part, n *syntax.CallExpr) {
 		}
 		s.expansions(a.Value)
 		p.assigns = append(p.assigns, sourceOf(s.text, a))
+	}
+	if s.words += len(n.Args); s.words > maxWords {
+		s.giveUp(n)
 	}
 	for _, arg := range n.Args {
 		s.expansions(arg)

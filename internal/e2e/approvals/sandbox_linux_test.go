@@ -48,6 +48,12 @@ func TestConfinedCommandRunsUnaskedAndIsTakenBack(t *testing.T) {
 	}
 	e.Rewind(rpc.PlanParams{ThreadID: thread, TurnID: turn})
 	p.Expect("a.txt", "a")
+
+	e.Calls(thread, harness.Shell("touch -d '8 days ago' /tmp/old"))
+	p.Stop()
+	listing := e.Restart().Calls(thread, harness.Shell("ls /tmp"))[0].Text
+	harness.Contains(t, listing, "note")
+	harness.Lacks(t, listing, "old")
 }
 
 func TestConfinedCommandCannotChangeWhatNoRewindRestores(t *testing.T) {

@@ -17,8 +17,12 @@ import (
 
 	"github.com/agent-lsp/agent-lsp/internal/config"
 	"github.com/agent-lsp/agent-lsp/internal/redact"
-	"github.com/agent-lsp/agent-lsp/internal/tool/proc"
 	"github.com/agent-lsp/agent-lsp/internal/workspace"
+)
+
+const (
+	cacheName = ".cache" // In the private temporary folder
+	tempAge   = 7 * 24 * time.Hour
 )
 
 // Sandbox confines the commands of one workspace. It is safe for concurrent use.
@@ -29,6 +33,7 @@ type Sandbox struct {
 	// Uncaptured returns the absolute paths that a rewind could not restore.
 	Uncaptured func(context.Context) ([]string, error)
 
+	tidied sync.Once
 	proven sync.Map    // The confining programs that passed the self-test
 	fits   atomic.Bool // The last survey was within the limits, which spares Check one of its own.
 }
@@ -73,7 +78,7 @@ func (s *Sandbox) confine(cfg *config.Config, l layout, argv, env []string) (*ex
 	if err != nil {
 		return nil, err
 	}
-	cache := filepath.Join(temp, ".cache")
+	cache := filepath.Join(temp, cacheName)
 	cmd.Dir = l.root
 	cmd.Env = append(slices.DeleteFunc(slices.Clone(env), func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")
@@ -112,6 +117,7 @@ func (s *Sandbox) prepare() (string, error) {
 	if err := os.MkdirAll(filepath.Join(s.Dir, "tmp"), 0o700); err != nil {
 		return "", err
 	}
+	s.tidied.Do(s.tidy)
 	empty, err := os.OpenFile(filepath.Join(s.Dir, "empty"), os.O_CREATE, 0o600)
 	if err != nil {
 		return "", err
@@ -122,35 +128,13 @@ func (s *Sandbox) prepare() (string, error) {
 	return filepath.EvalSymlinks(s.Dir)
 }
 
-// selfTest confines a shell in a scratch folder, and checks that it can write
-// there but can neither change a read-only file nor read a hidden one.
-func (s *Sandbox) selfTest(ctx context.Context, cfg *config.Config) error {
-	private, err := s.prepare()
-	if err != nil {
-		return fmt.Errorf("make the sandbox's folders: %w", err)
+// tidy removes old temporary files, as the system does for its own /tmp.
+func (s *Sandbox) tidy() {
+	dir := filepath.Join(s.Dir, "tmp")
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && entry.Name() != cacheName && time.Since(info.ModTime()) > tempAge {
+			_ = os.RemoveAll(filepath.Join(dir, entry.Name())) // The next owner tries again.
+		}
 	}
-	root, err := os.MkdirTemp(private, "test")
-	if err != nil {
-		return fmt.Errorf("make the sandbox's folders: %w", err)
-	}
-	defer func() { _ = os.RemoveAll(root) }() // A leftover is three small files.
-	l := layout{root: root, readOnly: []string{filepath.Join(root, "kept")}, hidden: []string{filepath.Join(root, "hidden")}}
-	if err := errors.Join(os.WriteFile(l.readOnly[0], nil, 0o600), os.WriteFile(l.hidden[0], []byte("x\n"), 0o600)); err != nil {
-		return fmt.Errorf("prepare the sandbox's self-test: %w", err)
-	}
-	const script = `{ echo >new && ! (echo >kept) && ! (read -r line <hidden); } 2>/dev/null && echo confined`
-	cmd, err := s.confine(cfg, l, []string{"/bin/sh", "-c", script}, nil)
-	if err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
-	defer cancel()
-	test := exec.CommandContext(ctx, cmd.Path, cmd.Args[1:]...)
-	test.Dir, test.Env, test.ExtraFiles, test.WaitDelay = cmd.Dir, append(cmd.Env, "PATH="+cfg.Env.Get("PATH")), cmd.ExtraFiles, time.Second
-	out, _ := test.CombinedOutput() // The output decides.
-	proc.CloseAll(cmd.ExtraFiles...)
-	if said := strings.TrimSpace(string(out)); said != "confined" {
-		return fmt.Errorf("%s did not pass its self-test (%.300q); %s", programName, said, remedy)
-	}
-	return nil
 }
