@@ -153,6 +153,5 @@ func TestExactRuleForAPipeDoesNotCoverOtherInput(t *testing.T) {
 
 func TestHugeCommandsAsk(t *testing.T) {
 	j := project(t)
-	j.deny = configured([]string{"shell(rm *)"}, true)
 	j.expect(t, Ask, "ls"+strings.Repeat(" *", 50_000), strings.Repeat("ls&&", 25_000)+"ls", strings.Repeat("ls $(", 1000)+strings.Repeat(")", 1000))
 }

@@ -220,8 +220,8 @@ func (s *script) enter(words []word) {
 	for _, dir := range s.here {
 		if known {
 			target := under(dir, words[1].value)
-			real, err := filepath.EvalSymlinks(target)
-			known = err == nil && real == filepath.Clean(target) || !exists(target) && !exists(filepath.Clean(target))
+			resolved, err := filepath.EvalSymlinks(target)
+			known = err == nil && resolved == filepath.Clean(target) || !exists(target) && !exists(filepath.Clean(target))
 			next = append(next, filepath.Clean(target))
 		}
 	}

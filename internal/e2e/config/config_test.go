@@ -37,7 +37,7 @@ func TestProjectOverridesUserAndEnvironmentOverridesBoth(t *testing.T) {
 func TestMistakeIsNamedWithItsFileLineAndRemedy(t *testing.T) {
 	p, e := start(t, harness.Config{})
 	for _, c := range []struct{ file, text, want string }{
-		{projectFile, "\nmodle = 'x'", `:2: unknown setting "modle"; did you mean "model"?`},
+		{projectFile, "\nmdoel = 'x'", `:2: unknown setting "mdoel"; did you mean "model"?`},
 		{projectFile, "[limits]\n\nstep = 3", `:3: unknown setting "limits.step"; did you mean "steps"?`},
 		{projectFile, "[limits]\nmode = 'ask'", `:2: unknown setting "limits.mode"; move it above`},
 		{projectFile, "steps = 3", `:1: unknown setting "steps"; it belongs under [limits]`},

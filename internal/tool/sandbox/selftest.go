@@ -31,14 +31,14 @@ func (s *Sandbox) selfTest(ctx context.Context, cfg *config.Config) error {
 		return fmt.Errorf("prepare the sandbox's self-test: %w", err)
 	}
 	const script = `{ echo >new && ! (echo >kept) && ! (read -r line <hidden); } 2>/dev/null && echo confined`
-	cmd, err := s.confine(cfg, l, []string{"/bin/sh", "-c", script}, nil)
+	cmd, err := s.confine(cfg, l, []string{"/bin/sh", "-c", script}, []string{"PATH=" + cfg.Env.Get("PATH")})
 	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()
 	test := exec.CommandContext(ctx, cmd.Path, cmd.Args[1:]...)
-	test.Dir, test.Env, test.ExtraFiles, test.WaitDelay = cmd.Dir, append(cmd.Env, "PATH="+cfg.Env.Get("PATH")), cmd.ExtraFiles, time.Second
+	test.Dir, test.Env, test.ExtraFiles, test.WaitDelay = cmd.Dir, cmd.Env, cmd.ExtraFiles, time.Second
 	out, _ := test.CombinedOutput() // The output decides.
 	proc.CloseAll(cmd.ExtraFiles...)
 	if said := strings.TrimSpace(string(out)); said != "confined" {
