@@ -8,7 +8,7 @@ import (
 	"image/png"
 
 	"golang.org/x/image/draw"
-	_ "golang.org/x/image/webp"
+	_ "golang.org/x/image/webp" // Likewise.
 
 	"github.com/agent-lsp/agent-lsp/rpc"
 )

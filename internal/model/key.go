@@ -59,12 +59,10 @@ var commandKeys sync.Map
 
 // key returns the provider's key. A command runs once, and again if it gave the key that is stale.
 func (e *endpoint) key(ctx context.Context, stale string) (string, error) {
-	switch source := e.keySource(e.cfg); source {
-	case "":
+	if source := e.keySource(e.cfg); source == "" {
 		return "", nil
-	default:
+	} else if source != keyCommand {
 		return strings.TrimSpace(e.cfg.Env.Get(source)), nil
-	case keyCommand:
 	}
 	command, empty := e.cfg.Providers[e.name].APIKeyCommand, make(chan string, 1)
 	empty <- ""

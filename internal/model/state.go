@@ -57,9 +57,10 @@ type block struct {
 func (v *view) layout() []part {
 	length, calls := uint64(0), 0
 	for _, p := range v.state.Parts {
-		if p.Kind == callPart {
+		switch p.Kind {
+		case callPart:
 			calls++
-		} else if p.Kind == textPart {
+		case textPart:
 			length += uint64(p.Length)
 		}
 	}

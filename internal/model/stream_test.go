@@ -84,7 +84,10 @@ func FuzzAssembly(f *testing.F) {
 		server, c := openFake(f, provider)
 		server.SkipChecks()
 		server.ScriptSide(fakemodel.Reply{Reasoning: "Hmm.", Redacted: true, Deltas: []string{"a", "é"}, Calls: []fakemodel.Call{{Name: "f", Args: `{"x":1}`}}})
-		res := must(c.send(f.Context(), http.MethodPost, c.wire.path(), "key", []byte("{}")))
+		res, err := c.send(f.Context(), http.MethodPost, c.wire.path(), "key", []byte("{}"))
+		if err != nil {
+			f.Fatal(err)
+		}
 		f.Add(must(io.ReadAll(res.Body)))
 		must(0, res.Body.Close())
 		clients = append(clients, c)

@@ -18,7 +18,7 @@ func isCallAsText(reply string, tools []Tool) bool {
 		_, reply, _ = strings.Cut(strings.TrimSuffix(fenced, "```"), "\n")
 		reply = strings.TrimSpace(reply)
 	}
-	if reply == "" || !strings.Contains(">}]", reply[len(reply)-1:]) {
+	if strings.TrimRight(reply, ">}]") == reply {
 		return false
 	}
 	for _, opening := range []string{"<tool_call>", "<tools>", "<function", "<invoke ", "[TOOL_CALLS]", "<|python_tag|>", "<|tool_call", "<｜tool▁call"} {

@@ -15,7 +15,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	_ "golang.org/x/image/webp"
+	_ "golang.org/x/image/webp" // Likewise.
 )
 
 const (
