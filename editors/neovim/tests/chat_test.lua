@@ -169,6 +169,15 @@ return function(test)
     assert(#attributes >= 2 and attributes[1] ~= attributes[2], vim.inspect(attributes))
   end)
 
+  test('the end stays in view after paragraphs of any length', function(rig)
+    rig:start()
+    for i, words in ipairs({ 300, 1, 300, 900, 30, 450, 2, 2000, 1 }) do
+      rig:turn('go', { text = ('word '):rep(words) .. string.char(64 + i) .. '\n\nend' .. i })
+      rig:see('end' .. i)
+      assert(rig:screen():find('%f[%w]' .. string.char(64 + i) .. '\n'), 'the paragraph is out of view')
+    end
+  end)
+
   test('text from the model stays text', function(rig)
     rig:start({ mode = 'full' })
     local trap = '%{execute("let g:ran=1")}'

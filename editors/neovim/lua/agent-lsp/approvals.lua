@@ -36,7 +36,7 @@ function M.reveal(project)
     project:show(first.threadId)
   end
   panel:focus('chat')
-  panel.transcript:scroll_down(panel.wins.chat)
+  window.scroll_down(panel.wins.chat)
 end
 
 ---The approval on the screen. With none there, shows one and stops the task.

@@ -5,6 +5,7 @@ local editor = require('agent-lsp.editor')
 local mention = require('agent-lsp.chat.mention')
 local task = require('agent-lsp.task')
 local text = require('agent-lsp.text')
+local window = require('agent-lsp.ui.window')
 
 local api = vim.api
 
@@ -72,7 +73,7 @@ end
 function M.send(project, message, queue)
   local panel = project.panel
   if panel:is_open() then
-    panel.transcript:scroll_down(panel.wins.chat)
+    window.scroll_down(panel.wins.chat)
   end
   local err = deliver(project, message, queue)
   if err then

@@ -120,7 +120,7 @@ function Panel:open()
   end
   self.wins = { chat = chat, prompt = prompt }
   self:draw()
-  self.transcript:scroll_down(chat)
+  window.scroll_down(chat)
   self.project:refresh_status()
 end
 

@@ -4,6 +4,7 @@ local Page = require('agent-lsp.ui.page')
 local entries = require('agent-lsp.chat.entries')
 local frame = require('agent-lsp.chat.frame')
 local task = require('agent-lsp.task')
+local window = require('agent-lsp.ui.window')
 
 local api = vim.api
 
@@ -64,12 +65,6 @@ function Transcript:reset(top)
   self.page:set({ top, self.bottom[1] })
 end
 
----@param win integer
-function Transcript:scroll_down(win)
-  api.nvim_win_set_cursor(win, { api.nvim_buf_line_count(self.page.buf), 0 })
-  vim.fn.win_execute(win, 'normal! zb')
-end
-
 ---Makes a change, and keeps the windows that were at the end there.
 ---@private
 ---@param change fun()
@@ -81,7 +76,7 @@ function Transcript:following(change)
   end, vim.fn.win_findbuf(self.page.buf))
   change()
   for _, win in ipairs(tick ~= vim.b[self.page.buf].changedtick and wins or {}) do
-    self:scroll_down(win)
+    window.scroll_down(win)
   end
 end
 
@@ -291,7 +286,7 @@ function Transcript:load()
     end
     self:fill(page, backlog)
     for _, win in ipairs(vim.fn.win_findbuf(self.page.buf)) do
-      self:scroll_down(win)
+      window.scroll_down(win)
     end
     project:changed()
   end)

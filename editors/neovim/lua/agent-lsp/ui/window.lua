@@ -29,7 +29,7 @@ local PLAIN = {
   scrolloff = 0,
   showbreak = 'NONE',
   signcolumn = 'no',
-  smoothscroll = true,
+  smoothscroll = false,
   spell = false,
   statuscolumn = ' ',
   winfixbuf = true,
@@ -55,6 +55,48 @@ function M.dress(win, options)
   for name, value in pairs(vim.tbl_extend('force', PLAIN, options)) do
     vim.wo[win][0][name] = value
   end
+end
+
+---Measures the current window's lines from the end.
+---@param height integer
+---@return integer line The last that does not fit, or 0.
+---@return integer below The rows of the lines after it.
+---@return integer rows Its own.
+local function overflow(height)
+  local line, below = vim.fn.line('$'), 0
+  while line > 0 do
+    local rows = api.nvim_win_text_height(0, { start_row = line - 1, end_row = line - 1 }).all
+    if below + rows > height then
+      return line, below, rows
+    end
+    local fold = vim.fn.foldclosed(line)
+    line, below = (fold > 0 and fold or line) - 1, below + rows
+  end
+  return 0, below, 0
+end
+
+---Puts the cursor on the last line, and shows as much above it as fits.
+---
+---Part of a paragraph shows only if the window would otherwise be half empty,
+---because Neovim misdraws 'smoothscroll' together with 'linebreak'.
+---@param win integer
+function M.scroll_down(win)
+  api.nvim_win_call(win, function()
+    local info, options = vim.fn.getwininfo(win)[1], vim.wo[win][0]
+    if options.smoothscroll then
+      options.smoothscroll, options.linebreak = false, true
+    end
+    local line, below, rows = overflow(info.height)
+    if line > 0 and below < info.height / 2 then
+      options.smoothscroll, options.linebreak = true, false
+      line, below, rows = overflow(info.height)
+    end
+    local view = { lnum = vim.fn.line('$'), col = 0, topline = line + 1, skipcol = 0 }
+    if options.smoothscroll and line > 0 and below < info.height then
+      view.topline, view.skipcol = line, (below + rows - info.height) * (info.width - info.textoff)
+    end
+    vim.fn.winrestview(view)
+  end)
 end
 
 ---Text for 'winbar', where it would otherwise be read as items and expressions.
