@@ -75,6 +75,8 @@ local function parse(lines, language)
       })
     end
   end
+  -- Lua does not see a parser's memory. Left alone, it frees hundreds at once, in a pause of 20 ms.
+  collectgarbage('step', 200)
 end
 
 ---@param line agent.Prose
