@@ -74,6 +74,9 @@ func (a *app) demo(ctx context.Context) (err error) {
 		return fmt.Errorf("make the demo's folder: %w; set TMPDIR to a writable one", err)
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(temp)) }()
+	if temp, err = filepath.Abs(temp); err != nil {
+		return err
+	}
 	model, err := fakemodel.Start()
 	if err != nil {
 		return fmt.Errorf("start the scripted model on loopback: %w", err)

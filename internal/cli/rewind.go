@@ -43,6 +43,9 @@ Exit codes: 0 done, 1 declined or failed, 2 bad usage, 3 some files were left al
 			if flags.list {
 				return a.rewinds(ctx, c)
 			}
+			if flags.undo == lastRewind && strings.HasPrefix(first(args), "rewind_") {
+				flags.undo, args = args[0], args[1:] // A flag whose value is optional takes it only after "=".
+			}
 			return a.rewind(ctx, c, flags, args)
 		}),
 	}

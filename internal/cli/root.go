@@ -83,7 +83,7 @@ to an editor as a custom agent. Its sessions are the workspace's threads.`,
 }
 
 func version() string {
-	return "agent-lsp " + daemon.Version + " " + runtime.GOOS + "/" + runtime.GOARCH
+	return daemon.Version + " " + runtime.GOOS + "/" + runtime.GOARCH
 }
 
 func (a *app) versionCommand() *cobra.Command {
@@ -91,6 +91,6 @@ func (a *app) versionCommand() *cobra.Command {
 		Use:   "version",
 		Short: "Print the version",
 		Args:  cobra.NoArgs,
-		Run:   func(*cobra.Command, []string) { a.out.line(plain, "%s", version()) },
+		Run:   func(*cobra.Command, []string) { a.out.line(plain, "agent-lsp version %s", version()) },
 	}
 }

@@ -28,11 +28,13 @@ func (s *Stream) Join(page rpc.ThreadReadResult) string {
 
 // Delta reports whether to show d.
 func (s *Stream) Delta(d rpc.Delta) bool {
-	if d.TurnID == s.turn && d.Seq <= s.seq {
+	if d.TurnID != s.turn {
+		s.turn, s.seq = d.TurnID, 0
+	}
+	if d.Seq <= s.seq {
 		return false
 	}
-	s.missed = s.missed || d.TurnID == s.turn && d.Seq > s.seq+1
-	s.turn, s.seq = d.TurnID, d.Seq
+	s.missed, s.seq = s.missed || d.Seq > s.seq+1, d.Seq
 	switch {
 	case d.Kind == rpc.DeltaToolOutput:
 	case s.missed:

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -179,6 +180,18 @@ func TestCtrlCCancelsTheTurnAndItsCommand(t *testing.T) {
 	if err != nil || harness.Alive(pid) {
 		t.Errorf("the command, process %d, is still there (%v)", pid, err)
 	}
+}
+
+func TestAHangupUnderNohupLeavesTheTurnRunning(t *testing.T) {
+	p := project(t, rpc.ModeAsk)
+	p.Model.Script(fakemodel.Reply{Text: "Done.", Hold: "end"})
+	cmd := p.Program("nohup", harness.Binary(t), "run", "go")
+	process := p.Start(cmd)
+	p.Request(1)
+	_ = cmd.Process.Signal(syscall.SIGHUP)
+	harness.Contains(t, cli(p, 0, "threads"), "running")
+	p.Model.Release("end")
+	exited(p, 0, process.Exited())
 }
 
 func TestCtrlCAtAPromptRunsNothing(t *testing.T) {

@@ -51,7 +51,7 @@ func TestUndoWalksBackThroughRewinds(t *testing.T) {
 	harness.Contains(t, cli(p, 0, "log"), "second prompt")
 	harness.Contains(t, cli(p, 1, "rewind", "--undo"), "no rewind to undo")
 
-	cli(p, 0, "rewind", "-y", "--undo="+firstID(cli(p, 0, "rewind", "--list")))
+	cli(p, 0, "rewind", "-y", "--undo", firstID(cli(p, 0, "rewind", "--list")))
 	p.Expect("poem.txt", edited("one"))
 }
 
