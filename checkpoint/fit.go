@@ -38,8 +38,11 @@ func (l *Log) fitAbove(s *planned, byPath map[string]*planned, folders map[strin
 	for dir := parentOf(s.path()); ; dir = parentOf(dir) {
 		above := byPath[dir]
 		if above != nil && above.possible() && (above.To.Kind == folder || above.From.Kind == folder && s.To.Kind == absent) {
-			if above.From.Kind != folder && above.From.Kind != absent && !above.automatic() && s.automatic() {
-				s.status, s.reason = above.status, fmt.Sprintf("%s has to become a folder first", wire(dir))
+			if s.blocker = above.blocker; above.swaps() && above.To.Kind == folder && !above.automatic() {
+				s.blocker = above
+			}
+			if s.blocker != nil && s.automatic() {
+				s.status, s.reason = s.blocker.status, fmt.Sprintf("%s has to become a folder first", wire(s.blocker.path()))
 			}
 			return
 		}

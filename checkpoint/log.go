@@ -96,7 +96,9 @@ func Open(db *kv.DB, ws *workspace.Workspace, opts Options) (*Log, error) {
 		l.stop()
 		return nil, err
 	}
-	ws.OnSave(l.saved)
+	if ws.OnSave(l.saved); len(l.windows) > 0 {
+		l.Refresh() // The sooner those end, the fewer of the user's edits are uncertain.
+	}
 	l.worker.Go(l.work)
 	return l, nil
 }

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"github.com/agent-lsp/agent-lsp/internal/workspace"
 	"github.com/agent-lsp/agent-lsp/kv"
@@ -16,6 +17,9 @@ import (
 func (l *Log) look(path string) version {
 	p := l.ws.At(path)
 	f, err := workspace.ReadDisk(p)
+	if errors.Is(err, syscall.ELOOP) {
+		return version{} // The loop is among its folders.
+	}
 	v := versionOf(p, f, err)
 	direct := p.Abs
 	if v.Kind == link {

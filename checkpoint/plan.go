@@ -48,6 +48,8 @@ type planned struct {
 	data   []byte   // To's content, if the store does not have it.
 	// A folder that comes or goes with what it holds, and is not shown.
 	implied bool
+	// What stands where one of its folders is to be, and goes only if forced.
+	blocker *planned
 	// The database that it belongs to. Forcing one of its files forces all.
 	unit string
 }

@@ -29,8 +29,9 @@ type watching struct {
 	watcher *watcher
 	started bool
 	always  bool
-	sound   bool // Every captured folder is watched, and no event was lost.
-	relied  bool // The last capture did not sweep.
+	root    uint64 // The inode of the root that is watched.
+	sound   bool   // Every captured folder is watched, and no event was lost.
+	relied  bool   // The last capture did not sweep.
 
 	unaudited []*window        // Commands that have ended since the last audit began.
 	missed    map[string]int64 // What an audit found, with change times, for its own capture.
@@ -53,7 +54,10 @@ func (l *Log) find(ctx context.Context, dirty map[string]struct{}) ([]finding, e
 	if !w.started {
 		w.start(l.opts.Env.Get("AGENT_LSP_WATCH"))
 	}
-	complete := w.watcher.drain(dirty)
+	// No event tells of a root that is replaced while some process is still in it.
+	root := lstat(l.ws.Root()).inode
+	complete := w.watcher.drain(dirty) && root == w.root
+	w.root = root
 	for path := range w.missed {
 		if _, reported := dirty[path]; reported {
 			delete(w.missed, path)

@@ -52,7 +52,7 @@ func (w *watcher) add(abs, path string) {
 		return
 	}
 	id, err := unix.InotifyAddWatch(w.fd, abs, watchedEvents)
-	if errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.EACCES) {
+	if path != "" && (errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.EACCES)) {
 		return // It cannot be listed either, and its parent reports when that changes.
 	}
 	_, known := w.paths[id]

@@ -194,3 +194,11 @@ func TestReadOnlyFolderIsReportedBeforeAnythingIsWritten(t *testing.T) {
 	expect(t, "what was applied", []bool{result.Files[0].Applied, result.Files[1].Applied, result.Files[2].Applied}, []bool{true, false, true})
 	p.Expect("z", "old\n")
 }
+
+func TestFilesBelowAConflictShareIt(t *testing.T) {
+	p := with(t, files{"d/e/f": "old\n"})
+	turn := p.turn(shell("rm -r d"))
+	p.Write("d", "the user's\n")
+	p.apply(p.plan(p.since(turn), "restore conflict d", "restore conflict d/e/f"), "d", "d/e/f")
+	p.Expect("d/e/f", "old\n")
+}

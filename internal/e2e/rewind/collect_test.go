@@ -1,7 +1,9 @@
 package rewind
 
 import (
+	"fmt"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -57,4 +59,28 @@ func TestOldHistoryIsDroppedAndItsConversationKept(t *testing.T) {
 	p.Eventually("a collection has followed the turn", func() bool { return len(p.history("a")) == 0 })
 	expect(t, "prompts", p.e.Texts(p.thread, rpc.KindUser), []string{"go", "go"})
 	harness.Contains(t, p.plan(p.since(old), "restore unrestorable a", "restore ok b").Files[0].Reason, "age limit")
+}
+
+func TestCollectionBesideTurnsLosesNothing(t *testing.T) {
+	p := with(t, files{"f": "0\n"})
+	collector, done := p.Editor(), make(chan struct{})
+	var collecting sync.WaitGroup
+	defer collecting.Wait()
+	defer close(done)
+	collecting.Go(func() {
+		for {
+			if _, err := harness.Try(collector, rpc.StoreGC, rpc.Empty{}); err != nil {
+				t.Error(err)
+			}
+			select {
+			case <-done:
+				return
+			default:
+			}
+		}
+	})
+	for i := range 8 {
+		p.Write("f", numbered(3, 1, fmt.Sprint("user ", i)))
+		p.roundTrip(edit("f", "line 2.", fmt.Sprint("tool ", i)), shell(fmt.Sprintf("echo command %d | tee made >>f", i)))
+	}
 }

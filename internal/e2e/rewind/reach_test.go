@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/agent-lsp/agent-lsp/internal/harness"
+	"github.com/agent-lsp/agent-lsp/internal/harness/fakemodel"
 	"github.com/agent-lsp/agent-lsp/rpc"
 )
 
@@ -39,7 +40,7 @@ func TestEveryKindOfChangeIsUndoneExactly(t *testing.T) {
 		"chmod 644 script; chmod 4755 f; chmod 700 d; chmod 444 key",
 		"rm link dangling nothing; ln -s d link; ln -s f fresh", "rm link; echo text >link; rm f; ln -s script f",
 		"rmdir empty; mkdir -p new/er/est", "rm f; mkdir -p f/g; echo x >f/g/h", "rm -r d; echo x >d",
-		"rm -r d; ln -s other d", "rm link; mkdir link; echo x >link/one",
+		"rm -r d; ln -s other d", "rm -r d; ln -s d/loop d", "rm link; mkdir link; echo x >link/one",
 		"mkdir -p ro/in; echo x >ro/in/f; echo y >d/new; chmod 555 ro/in ro d",
 		`printf x >"$(printf 'new\nline')"; printf y >' -dash \\ "q" '`,
 		"head -c 3000000 /dev/urandom >big; cat big >>f", "rm -rf ./*",
@@ -182,4 +183,23 @@ func TestFirstCaptureShowsProgress(t *testing.T) {
 	p := with(t, files{"a": "12345"})
 	expect(t, "captured bytes", p.usage().Bytes, 5)
 	p.Eventually("progress arrives", func() bool { return strings.Contains(strings.Join(p.e.Methods(), " "), "$/progress") })
+}
+
+func TestEditsBesideTheFirstCaptureAreRecordedOnce(t *testing.T) {
+	t.Parallel()
+	content := files{"d/big": noise(1, 12<<20)}
+	var calls []fakemodel.Reply
+	for i := range 10 {
+		content[fmt.Sprint("d/", i)] = "old\n"
+		calls = append(calls, edit(fmt.Sprint("d/", i), "old", "new"), write(fmt.Sprint("new/", i, "/f"), "x\n"))
+	}
+	p := &project{Project: harness.New(t, harness.Config{Mode: rpc.ModeFull, Files: content})}
+	before := p.snapshot()
+	p.e = p.Editor()
+	p.thread = p.e.Thread()
+	turn := p.turn(calls...)
+	usage := p.usage()
+	expect(t, "files, and changes to files and folders", []int{usage.Files, usage.Changes}, []int{21, 20 + 11})
+	p.e.Rewind(p.since(turn))
+	p.expectTree(before)
 }

@@ -86,3 +86,12 @@ func TestWritesThroughMappingsAreSeen(t *testing.T) {
 		}
 	})
 }
+
+func TestWorkspaceThatACommandDeletedComesBackAndIsFollowed(t *testing.T) {
+	eachWatcher(t, func(_ *testing.T, p *project) {
+		before := p.snapshot()
+		p.e.Rewind(p.since(p.turn(shell(`rm -rf "$PWD"`))))
+		p.expectTree(before)
+		p.roundTrip(shell("echo x >new"))
+	})
+}
