@@ -22,7 +22,7 @@ const bundles = await Promise.all([
     ...common,
     entryPoints: ['src/view/main.tsx'],
     outdir: join(out, 'view'),
-    target: 'chrome122',
+    target: 'chrome124',
     loader: { '.ttf': 'file' },
   }),
 ]);

@@ -91,6 +91,7 @@ export type ViewCommand =
 /** What the host asks of the view. */
 export type ViewAction =
   | { action: 'focus' }
+  | { action: 'focusApproval' }
   | { action: 'compose'; text?: string; attachments: rpc.Part[] }
   | { action: 'send'; input: rpc.Part[] }
   | { action: 'preview'; title: string; params: rpc.PlanParams }

@@ -28,7 +28,6 @@ test('unsaved text is read, edited, saved, and survives a rewind', async ({ edit
 });
 
 test('the model is told what formatting on save changed', async ({ editor, session, model }) => {
-  session.write('.vscode/settings.json', '{"[markdown]": {"files.trimTrailingWhitespace": true}}');
   session.write('tidy.md', '\none\n');
   await editor.open('tidy.md');
   await editor.page.keyboard.type('typed');
@@ -39,21 +38,21 @@ test('the model is told what formatting on save changed', async ({ editor, sessi
     edit('tidy.md', 'two\nend', 'three'),
     say('Tidied.'),
   );
-  expect((await model.request(2)).messages.at(-1).text).toMatch(/sav/i);
+  expect((await model.request(2)).messages.at(-1).text).toContain('-two   \n+two\n');
   await editor.expectFile('tidy.md', 'typed\nthree\n');
 });
 
-test('the agent takes no focus, decides nothing on a save, and closes no tab of the user’s', async ({
+test('the agent takes no focus, decides nothing on an auto-save, and closes no tab of the user’s', async ({
   editor,
   session,
   model,
 }) => {
-  for (const name of ['mine', 'theirs']) session.write(`${name}.txt`, `${name}\n`);
-  await editor.open('mine.txt');
+  for (const name of ['mine', 'theirs']) session.write(`${name}.ini`, `${name}\n`);
+  await editor.open('mine.ini');
   await editor.command('File: Compare Active File with Saved');
   await expect(editor.tab()).toHaveCount(2);
   await model.script(
-    { ...edit('theirs.txt', 'theirs', 'edited'), text: 'Soon.', hold: 'typing' },
+    { ...edit('theirs.ini', 'theirs', 'edited'), text: 'Soon.', hold: 'typing' },
     say('Edited.', { hold: 'end' }),
   );
   await editor.send('Edit theirs');
@@ -64,17 +63,16 @@ test('the agent takes no focus, decides nothing on a save, and closes no tab of 
   await model.release('typing');
   await expect(editor.approval).toBeVisible();
   await editor.page.keyboard.type('b\n');
-  await editor.page.keyboard.press('Control+s');
-  await editor.expectFile('mine.txt', 'mine\nab\n');
-  expect(session.read('theirs.txt')).toBe('theirs\n');
+  await editor.expectFile('mine.ini', 'mine\nab\n');
+  expect(session.read('theirs.ini')).toBe('theirs\n');
 
+  await editor.button('Open in the diff editor').click();
+  await expect(editor.tab()).toHaveCount(3);
   await editor.button('Approve').click();
-  await editor.expectFile('theirs.txt', 'edited\n');
+  await editor.expectFile('theirs.ini', 'edited\n');
   await model.release('end');
   await editor.answered('Edited.');
-  await expect(editor.tab(/mine/).or(editor.tab(/theirs/))).toHaveText(
-    [/mine/, /mine/].slice(0, await editor.tab().count()),
-  );
+  await expect(editor.tab()).toHaveText([/mine/, /mine/]);
 });
 
 test('a problem is fixed from its code action, and the agent sees the problem that it makes', async ({
@@ -96,7 +94,7 @@ test('a problem is fixed from its code action, and the agent sees the problem th
   await editor.page.keyboard.press('F8');
   await editor.page.keyboard.press('Escape');
   await editor.page.keyboard.press('Control+.');
-  await expect(editor.page.locator('.action-widget')).toContainText('Fix with Agent');
+  await expect(editor.page.locator('.action-widget').first()).toContainText('Fix with Agent');
   await editor.page.keyboard.press('Enter');
 
   expect((await model.request(1)).said).toContain('data.json:1: Expected comma');
@@ -106,7 +104,7 @@ test('a problem is fixed from its code action, and the agent sees the problem th
   await expect(async () => {
     await editor.page.keyboard.press('F8');
     await expect(editor.page.locator('.marker-widget')).toContainText('Trailing comma', { timeout: 1000 });
-  }).toPass();
+  }).toPass({ timeout: 60_000 });
   await model.release('checked');
   expect((await model.request(4)).messages.at(-1).text).toContain('Trailing comma');
   await editor.answered('Oops.');

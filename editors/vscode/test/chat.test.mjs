@@ -187,7 +187,7 @@ test('a long thread opens at its end and loads earlier pages', async ({ editor, 
   await expect(async () => {
     await editor.transcript.press('Home');
     await expect(prompt).toHaveCount(1, { timeout: 300 });
-  }).toPass({ intervals: [0] });
+  }).toPass({ intervals: [0], timeout: 60_000 });
   await expect(editor.transcript.locator('.call')).toHaveCount(70);
   await expect(editor.transcript.locator('.codicon-loading')).toHaveCount(0);
 });

@@ -12,6 +12,8 @@ import { Model } from './model.mjs';
 const settings = {
   // On by default in the browser, where it would hide every unsaved buffer.
   'files.autoSave': 'off',
+  '[ini]': { 'files.autoSave': 'afterDelay', 'files.autoSaveDelay': 50 },
+  '[markdown]': { 'files.trimTrailingWhitespace': true },
   'chat.disableAIFeatures': true,
   'editor.minimap.enabled': false,
   'extensions.autoCheckUpdates': false,

@@ -90,6 +90,6 @@ export class Activity {
 
   private reveal(pending: Pending | undefined): Promise<void> {
     if (pending) this.folders.show(pending.server, pending.approval.threadId);
-    return this.chat.ask({ action: 'focus' });
+    return this.chat.ask({ action: pending ? 'focusApproval' : 'focus' });
   }
 }

@@ -45,8 +45,11 @@ export async function openDiffs(title: string, files: Sides[]): Promise<void> {
     return;
   }
   const empty = only.file.with({ scheme, query: '{}' });
+  // A preview tab would replace one of the user's.
   const label = `${path.basename(only.file.fsPath)} (${title})`;
-  await vscode.commands.executeCommand('vscode.diff', only.before ?? empty, only.after ?? empty, label);
+  await vscode.commands.executeCommand('vscode.diff', only.before ?? empty, only.after ?? empty, label, {
+    preview: false,
+  });
 }
 
 export function sidesOf(server: Server, { path, before, after }: Comparison): Sides {

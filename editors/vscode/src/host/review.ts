@@ -12,6 +12,10 @@ export type Selection = Pick<rpc.ReviewParams, 'paths' | 'hunks'>;
 export class Review {
   private place?: Place;
   private files = new Map<string, rpc.FileDiff>();
+  /** Every path that has been under review: an undo in the editor can bring one back. */
+  private readonly listed = new Set<string>();
+  private readonly typedIn = new Set<string>();
+  private allStale = false;
 
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changed.event;
@@ -29,9 +33,13 @@ export class Review {
       if (server === this.place?.server && (method === 'workspace/didEdit' || method === 'turn/completed'))
         this.refresh();
     });
-    const afterTyping = coalesce(250, () => Promise.resolve(this.refresh()));
     context.subscriptions.push(
-      vscode.workspace.onDidChangeTextDocument(({ document }) => this.fileOf(document.uri) && afterTyping()),
+      vscode.workspace.onDidChangeTextDocument(({ document: { uri } }) => {
+        const path = uri.scheme === 'file' && this.place?.server.pathOf(uri);
+        if (!path || !this.listed.has(path)) return;
+        this.typedIn.add(path);
+        this.afterTyping();
+      }),
       // Another client may have kept changes, or another program edited the files.
       vscode.window.onDidChangeWindowState(({ focused }) => focused && this.files.size > 0 && this.refresh()),
     );
@@ -90,14 +98,32 @@ export class Review {
     return this.place;
   }
 
-  private readonly refresh = coalesce(30, async () => {
+  private refresh(): void {
+    this.allStale = true;
+    this.read();
+  }
+
+  private readonly afterTyping = coalesce(250, () => Promise.resolve(this.read()));
+
+  /** Reads what is stale. Typing makes only its own file so, however many are under review. */
+  private readonly read = coalesce(30, async () => {
     const place = this.folders.current;
-    if (!place?.threadId || place.server.connection.phase !== 'ready') return;
-    const { files } = await place.server.call('review/list', { threadId: place.threadId });
-    if (place === this.folders.current) this.set(place, files);
+    const paths = this.allStale ? undefined : [...this.typedIn];
+    this.allStale = false;
+    this.typedIn.clear();
+    if (!place?.threadId || place.server.connection.phase !== 'ready' || paths?.length === 0) return;
+    const { files } = await place.server.call('review/list', { threadId: place.threadId, paths });
+    const others = paths ? [...this.files.values()].filter(({ path }) => !paths.includes(path)) : [];
+    if (place === this.folders.current)
+      this.set(
+        place,
+        [...others, ...files].sort((a, b) => (a.path < b.path ? -1 : 1)),
+      );
   });
 
   private set(place: Place | undefined, files: rpc.FileDiff[]): void {
+    if (place?.threadId !== this.place?.threadId) this.listed.clear();
+    for (const { path } of files) this.listed.add(path);
     this.place = place;
     this.files = new Map(files.map((file) => [file.path, file]));
     this.chat.share({ review: files.map((file) => ({ ...file, diff: undefined, hunks: undefined })) });

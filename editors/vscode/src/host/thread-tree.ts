@@ -123,14 +123,16 @@ export class ThreadTree implements vscode.TreeDataProvider<Row> {
     const row = new Row(titleOf(thread), server, thread.id);
     const [icon, state] = stateOf(thread);
     const shown = thread.id === this.folders.current?.threadId;
-    row.id = `${server.id} ${thread.id}`;
     row.iconPath = icon;
     row.description = [shown && 'open', state, ago(thread.updatedAt)].filter(Boolean).join(' · ');
     row.tooltip = `${titleOf(thread)}\n${thread.model} · ${thread.mode} · ${new Date(thread.updatedAt).toLocaleString()}`;
+    row.accessibilityInformation = { label: `${titleOf(thread)}, ${row.description}` };
     row.contextValue = thread.archived ? 'thread.archived' : 'thread.active';
     row.command = { title: 'Open', command: 'agentLsp.openThread', arguments: [row] };
 
     const forks = all.filter(({ forkedFrom }) => forkedFrom === thread.id);
+    // VS Code keeps a known row collapsed, so a new fork makes its source a new row.
+    row.id = `${server.id} ${thread.id} ${forks.length}`;
     if (forks.length || thread.branch) {
       const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
       row.collapsibleState = forks.length ? Expanded : Collapsed;

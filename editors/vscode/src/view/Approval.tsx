@@ -32,6 +32,11 @@ export function Approvals(): JSX.Element {
   );
 }
 
+/** Puts the keyboard on the first card, a Tab away from its buttons. */
+export function focusApproval(): void {
+  document.querySelector<HTMLElement>('.card')?.focus();
+}
+
 function Card({ approval }: { approval: rpc.Approval }): JSX.Element {
   const { id, revision, kind, risk, edit, agentTitle } = approval;
   const [sent, setSent] = useState(false);
@@ -50,6 +55,7 @@ function Card({ approval }: { approval: rpc.Approval }): JSX.Element {
     <fieldset
       class={`card ${approval.destructive ? 'destructive' : ''}`}
       aria-label={`Approval: ${title}`}
+      tabIndex={-1}
       disabled={sent}
     >
       <div class="line">

@@ -4,7 +4,7 @@ import { useState } from 'preact/hooks';
 import type * as rpc from '../protocol';
 import { Chip, labelOf, readImage } from './Attachments';
 import { builtinOf, complete, wordAt } from './completion';
-import { attempt, shared } from './host';
+import { attempt, problem, shared } from './host';
 import { List, useCursor } from './Menu';
 import { Meter } from './Meter';
 import { ModelPicker, ModePicker } from './Pickers';
@@ -44,11 +44,19 @@ function submit(whileActive: 'turn/steer' | 'turn/queue'): void {
   focusComposer();
 }
 
+// In base64, this still fits one request to the server.
+const maxImageMiB = 32;
+
 function attachImages(event: Event, data: DataTransfer | null): void {
   const images = [...(data?.files ?? [])].filter(({ type }) => type.startsWith('image/'));
   if (images.length === 0) return;
   event.preventDefault();
-  attempt(Promise.all(images.map(readImage)).then((parts) => compose(undefined, parts)));
+  const held = attachments.value.reduce((bytes, { data = '' }) => bytes + (data.length * 3) / 4, 0);
+  if (images.reduce((bytes, { size }) => bytes + size, held) > maxImageMiB << 20) {
+    problem.value = `A message holds at most ${maxImageMiB} MiB of images. Attach fewer or smaller ones.`;
+  } else {
+    attempt(Promise.all(images.map(readImage)).then((parts) => compose(undefined, parts)));
+  }
 }
 
 function replaceWord(text: string): void {

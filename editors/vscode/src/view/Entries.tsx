@@ -20,10 +20,10 @@ export function Entries({ of, nested = false }: { of: Conversation; nested?: boo
     () =>
       nested || !ends.length
         ? undefined
-        : call('checkpoint/list', { threadId: of.id, limit: Math.min(ends.length + 1, 1000) }),
-    [ends.length, ends.at(-1)?.id],
+        : call('checkpoint/list', { threadId: of.id, limit: Math.min(ends.length + 2, 1000) }),
+    [ends.length, ends.at(-1)?.id, entries.findLast(({ kind }) => kind === 'user')?.id],
   );
-  const fileCounts = new Map(turns?.checkpoints.map(({ turnId, files }) => [turnId, files]));
+  const fileCounts = countsByEnd(entries, turns?.checkpoints ?? []);
   const last = entries.findLast(({ kind }) => kind !== 'settings' && kind !== 'note' && kind !== 'compaction');
 
   const row = (entry: rpc.Entry): JSX.Element | null => {
@@ -38,7 +38,7 @@ export function Entries({ of, nested = false }: { of: Conversation; nested?: boo
         key={entry.id}
         threadId={of.id}
         entry={entry}
-        files={fileCounts.get(entry.turnId) ?? 0}
+        files={fileCounts.get(entry.id) ?? 0}
         last={entry === last}
       />
     );
@@ -51,6 +51,23 @@ export function Entries({ of, nested = false }: { of: Conversation; nested?: boo
       {[...entries.map(row), <Reply key={`after ${entries.at(-1)?.id}`} of={of} />]}
     </>
   );
+}
+
+/** How many files each message led to changing, by its last turnEnd: a resumed turn has several. */
+function countsByEnd(entries: rpc.Entry[], turns: rpc.Checkpoint[]): Map<rpc.EntryID, number> {
+  const files = new Map(turns.map((turn) => [turn.turnId, turn.files]));
+  const counts = new Map<rpc.EntryID, number>();
+  let end: rpc.EntryID | undefined;
+  for (const entry of entries.toReversed()) {
+    if (entry.end) end ??= entry.id;
+    if (!files.has(entry.id)) continue;
+    if (end) counts.set(end, files.get(entry.id) ?? 0);
+    files.delete(entry.id);
+    end = undefined;
+  }
+  // The oldest end's message is on an earlier page.
+  if (end) counts.set(end, [...files.values()][0] ?? 0);
+  return counts;
 }
 
 /** The model's words: an entry's, or without one those that are streaming. */

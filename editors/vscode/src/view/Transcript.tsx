@@ -26,8 +26,12 @@ export function Transcript({ of }: { of: Conversation }): JSX.Element {
     const { scrollTop, scrollHeight, clientHeight } = box.current;
     of.following = scrollTop > -40;
     setAway(!of.following);
-    if (!of.following && scrollHeight - clientHeight + scrollTop < pagingMargin) attempt(of.loadOlder());
+    const short = scrollHeight <= clientHeight;
+    if (short || (!of.following && scrollHeight - clientHeight + scrollTop < pagingMargin)) attempt(of.loadOlder());
   };
+  // A page may add too little to scroll: results draw no rows of their own.
+  const oldest = useComputed(() => of.entries.value[0]?.id);
+  useEffect(onScroll, [oldest.value]);
   return (
     <>
       <Header of={of} />

@@ -99,7 +99,7 @@ export function connect(act: (action: ViewAction) => void): void {
     }
   };
   addEventListener('message', ({ data, origin }: MessageEvent<ToView[]>) => {
-    if (origin === location.origin) batch(() => data.forEach(receive));
+    if (origin === window.origin) batch(() => data.forEach(receive));
   });
   tell('ready', null);
 }

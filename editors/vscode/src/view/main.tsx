@@ -1,5 +1,6 @@
 import { render, type JSX } from 'preact';
 import type { ViewAction } from '../bridge';
+import { focusApproval } from './Approval';
 import { Composer, focusComposer } from './Composer';
 import { Dock } from './Dock';
 import { connect, shared } from './host';
@@ -31,6 +32,7 @@ function act(request: ViewAction): void {
   if (request.action === 'send') send(request.input);
   if (request.action === 'rewound') rewound.value = { ...request.result, conversation: false };
   else if (request.action === 'preview') preview.value = request;
+  else if (request.action === 'focusApproval') requestAnimationFrame(focusApproval);
   else focusComposer();
 }
 

@@ -8,7 +8,7 @@ import { highlight } from './highlight';
 
 const md = markdownIt({ linkify: true, breaks: true });
 md.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
-md.validateLink = (url) => isWeb(url) || !/^(?:[a-z][\w+-]*:(?!\d)|[\\/]{2}|#)/i.test(url);
+md.validateLink = (url) => isWeb(url) || !/^(?:[a-z][\w+-]*:(?!\d)|[\\/]{2}|#)/i.test(md.normalizeLinkText(url));
 const { escapeHtml } = md.utils;
 
 // Finds where blocks begin, without the cost of their content.
