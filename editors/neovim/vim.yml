@@ -2,7 +2,7 @@ base: lua51
 globals:
   vim:
     any: true
-  # The built-in library wants a message with every assert, and only strings as errors.
+  # The built-in library describes these three too narrowly.
   assert:
     args:
       - type: any
@@ -13,3 +13,7 @@ globals:
       - type: any
       - type: number
         required: false
+  collectgarbage:
+    args:
+      - type: string
+      - type: number
