@@ -9,11 +9,8 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/agent-lsp/agent-lsp/internal/failpoint"
 	"github.com/agent-lsp/agent-lsp/internal/workspace"
-	"github.com/agent-lsp/agent-lsp/kv"
 )
 
 // result is a step as it is being taken.
@@ -82,16 +79,6 @@ func inTheWay(path string, wanted map[string]bool) bool {
 		}
 	}
 	return false
-}
-
-// inParallel overlaps the waits for the disk.
-func inParallel[T any](items []T, do func(T)) {
-	var group errgroup.Group
-	group.SetLimit(2 * max(kv.Parallelism(), 5))
-	for _, item := range items {
-		group.Go(func() error { do(item); return nil })
-	}
-	_ = group.Wait() // Its functions return no errors.
 }
 
 func (l *Log) syncFolders(steps []step) {

@@ -101,7 +101,7 @@ func (r *reverter) invert(s span) error {
 	case s.before == s.after || now == s.before:
 	case now == s.after:
 		r.become(s.before)
-	case now.Kind == s.before.Kind && now.Kind == s.after.Kind && now.Kind != link:
+	case s.before.Kind == s.after.Kind && now.Kind == s.after.Kind && now.Kind != link:
 		return r.mergeInto(s)
 	case now.sameContent(s.before):
 	case now.sameContent(s.after):
