@@ -196,10 +196,9 @@ const lookAgain = "Read files again before you rely on them."
 func (a *Agent) tellIfParted(s *thread.State, from, to thread.Path) error {
 	shared := from.Shared(to)
 	// The turn that the paths part in counts too, unless both end it there.
-	cutTurn, whole, err := a.journal.FindTurn(from.Before(shared+1), "")
 	var turns []thread.Mark
-	if err == nil {
-		if _, whole, err = a.journal.FindTurn(from, cutTurn.ID); err == nil && whole.Leaf() > shared {
+	if cutTurn, _, err := a.journal.FindTurn(from.Before(shared+1), ""); err == nil {
+		if _, whole, err := a.journal.FindTurn(from, cutTurn.ID); err == nil && whole.Leaf() > shared {
 			turns = append(turns, cutTurn)
 		}
 	}

@@ -79,9 +79,10 @@ func (s *stream) send() {
 	if delta.Text = string(s.pending); s.skipped {
 		delta.Text = "\n[…]\n" + strings.ToValidUTF8(delta.Text, "")
 	}
-	if delta.Kind == rpc.DeltaText {
+	switch delta.Kind {
+	case rpc.DeltaText:
 		s.text.WriteString(delta.Text)
-	} else if delta.Kind == rpc.DeltaReasoning {
+	case rpc.DeltaReasoning:
 		s.reasoning.WriteString(delta.Text)
 	}
 	s.pending, s.skipped, s.sentAt = s.pending[:0], false, time.Now()

@@ -97,7 +97,7 @@ func (j *Journal) Resolve(p rpc.ResolveParams, status rpc.ApprovalStatus, reason
 	if err != nil {
 		return receipt, err
 	}
-	asker := ThreadOf(callOf(p.ApprovalID))
+	asker := ownerOf(callOf(p.ApprovalID))
 	err = j.transact(asker, func(tx *Tx) error {
 		a, err := j.Approval(p.ApprovalID)
 		if err != nil {
@@ -144,7 +144,7 @@ func (j *Journal) Pending(visit func(*Approval)) error {
 func (j *Journal) scanQueue(keys kv.Range, root rpc.ThreadID, visit func(*Approval) error) error {
 	return j.db.Scan(keys, func(_, value []byte) error {
 		id := rpc.ApprovalID(value)
-		if root != "" && RootOf(ThreadOf(callOf(id))) != root {
+		if root != "" && RootOf(ownerOf(callOf(id))) != root {
 			return nil
 		}
 		a, err := j.Approval(id)

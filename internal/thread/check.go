@@ -147,7 +147,7 @@ func (c *checker) listing(key, value []byte) error {
 
 func (c *checker) queued(key, value []byte) error {
 	call := callOf(rpc.ApprovalID(value))
-	id := ThreadOf(call)
+	id := ownerOf(call)
 	defer c.j.lock(id)()
 	s, err := c.j.loadAny(id)
 	if err == nil {

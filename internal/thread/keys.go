@@ -72,8 +72,8 @@ func locate(id rpc.EntryID) (rpc.ThreadID, uint64) {
 	return rpc.ThreadID(owner), seq
 }
 
-// ThreadOf returns the thread that made an entry.
-func ThreadOf(id rpc.EntryID) rpc.ThreadID {
+// ownerOf returns the thread that made an entry.
+func ownerOf(id rpc.EntryID) rpc.ThreadID {
 	owner, _ := locate(id)
 	return owner
 }
