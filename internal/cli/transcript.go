@@ -193,6 +193,7 @@ func (t *transcript) changes(r rpc.ToolResult) {
 	if r.Diff != "" {
 		return
 	}
+	slices.SortFunc(r.Changes, func(a, b rpc.FileEvent) int { return strings.Compare(a.Path, b.Path) })
 	shown := r.Changes[:min(len(r.Changes), headLines)]
 	for _, change := range shown {
 		t.doings.line(yellow, "  %s %s", change.Kind, oneLine(change.Path))
