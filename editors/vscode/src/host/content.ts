@@ -3,6 +3,7 @@
 import * as path from 'node:path';
 import * as vscode from 'vscode';
 import type { Comparison, HostActions } from '../bridge';
+import type * as rpc from '../protocol';
 import type { Chat } from './chat';
 import type { Folders } from './folders';
 import type { Server } from './server';
@@ -86,7 +87,11 @@ async function read(server: Server, { hash, artifact }: Source): Promise<string>
   }
   let text = '';
   for (let offset: number | undefined = 0; artifact && offset !== undefined;) {
-    const page = await server.call('artifact/read', { ...artifact, offset, limit: artifactPage });
+    const page: rpc.ArtifactReadResult = await server.call('artifact/read', {
+      ...artifact,
+      offset,
+      limit: artifactPage,
+    });
     text += page.text;
     offset = page.nextOffset;
   }
