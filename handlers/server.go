@@ -40,10 +40,16 @@ type Server struct {
 	conns map[*conn]bool
 }
 
-// Open opens the agent, with its notifications and progress going to the clients.
+// Open opens the agent, with its notifications and progress going to the
+// clients. opts.Notify hears each notification before they do.
 func Open(opts agent.Options) (_ *Server, err error) {
 	s := &Server{workspace: opts.Workspace, log: opts.Log, version: opts.Version, dataDir: opts.DataDir, conns: map[*conn]bool{}}
-	opts.Notify, opts.Progress = s.broadcast, s.progress
+	observe := opts.Notify
+	opts.Progress = s.progress
+	opts.Notify = func(method string, params any) {
+		observe(method, params)
+		s.broadcast(method, params)
+	}
 	s.agent, err = agent.Open(opts)
 	return s, err
 }

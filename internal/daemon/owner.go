@@ -118,9 +118,15 @@ func (o *owner) open() (err error) {
 	if o.db, err = kv.Open(o.path(storeName), kv.Options{Log: o.log}); err != nil {
 		return err
 	}
+	markUsed := sync.OnceFunc(o.markUsed)
 	o.server, err = handlers.Open(agent.Options{
 		DB: o.db, Workspace: ws, Log: o.log, Env: o.env, Version: Version,
 		DataDir: o.Dir, LogPath: o.LogPath(), Hidden: []string{o.dataDir()},
+		Notify: func(method string, _ any) {
+			if method == string(rpc.ThreadUpdated) {
+				markUsed()
+			}
+		},
 	})
 	if err != nil {
 		return err

@@ -65,6 +65,7 @@ func (w Workspace) Relink(ctx context.Context, oldRoot string) error {
 	if err := w.recordRoot(); err != nil {
 		return unusable(err)
 	}
+	w.markUsed()
 	return unusable(os.Rename(old.path(storeName), w.path(storeName)))
 }
 

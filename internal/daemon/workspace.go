@@ -21,6 +21,7 @@ import (
 const (
 	storeName     = "store"
 	rootName      = "root" // The project's path.
+	usedName      = "used" // Empty. The store has had a thread.
 	ownerName     = "owner.json"
 	socketName    = "socket"
 	logName       = "log"
@@ -46,8 +47,9 @@ func At(root string, env config.Env) (Workspace, error) {
 
 // Find returns the workspace of a client that works in dir and declares no
 // root: the nearest enclosing folder with a store, else the repository's root,
-// else dir. The home folder and those above it enclose nothing, or one visit
-// there would claim every project.
+// else dir. So that one visit to a folder cannot claim every project below it,
+// the home folder and those above it enclose nothing, and a store that never
+// had a thread gives way to a nearer repository.
 func Find(dir string, env config.Env) (Workspace, error) {
 	here, err := At(dir, env)
 	if err != nil {
@@ -55,7 +57,7 @@ func Find(dir string, env config.Env) (Workspace, error) {
 	}
 	var repository *Workspace
 	for w := here; ; {
-		if w.hasStore() {
+		if w.hasStore() && (repository == nil || w.has(usedName)) {
 			return w, nil
 		}
 		if _, err := os.Lstat(filepath.Join(w.Root, ".git")); err == nil && repository == nil {
@@ -106,9 +108,18 @@ func (w Workspace) dataDir() string { return filepath.Dir(filepath.Dir(w.Dir)) }
 // LogPath returns the file that the owner logs to.
 func (w Workspace) LogPath() string { return w.path(logName) }
 
-func (w Workspace) hasStore() bool {
-	_, err := os.Stat(w.path(storeName))
+func (w Workspace) has(name string) bool {
+	_, err := os.Stat(w.path(name))
 	return err == nil
+}
+
+func (w Workspace) hasStore() bool { return w.has(storeName) }
+
+// markUsed is a hint for Find, so its failure stops nothing.
+func (w Workspace) markUsed() {
+	if !w.has(usedName) {
+		_ = os.WriteFile(w.path(usedName), nil, 0o600)
+	}
 }
 
 // prepare makes the workspace's folder, for this user alone.

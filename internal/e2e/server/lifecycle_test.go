@@ -111,6 +111,13 @@ func TestWorkspaceChoice(t *testing.T) {
 	check("the first folder beats rootUri", ".",
 		fmt.Sprintf(`{"rootUri":%q,"workspaceFolders":[{"uri":%q,"name":""}]}`, p.URI("loose"), p.URI("a b/é")), "a b/é")
 
+	p.Write("other/.git/HEAD", "")
+	p.Write("third/.git/HEAD", "")
+	outer := p.Editor()
+	check("a store without threads claims no repository", "other", `{}`, "other")
+	outer.Thread()
+	check("one with threads does", "third", `{}`, ".")
+
 	p.Write(filepath.Join(p.Home, "notes", "x"), "")
 	check("the home folder can be a workspace", ".", rootURI(p.Home), p.Home)
 	check("but it encloses nothing", filepath.Join(p.Home, "notes"), `{}`, filepath.Join(p.Home, "notes"))
