@@ -1,17 +1,10 @@
 package model
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
-	"io"
-	"net/http"
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/anthropics/anthropic-sdk-go/v2"
-	"github.com/anthropics/anthropic-sdk-go/v2/packages/ssestream"
 
 	"github.com/agent-lsp/agent-lsp/internal/config"
 	"github.com/agent-lsp/agent-lsp/internal/harness/fakemodel"
@@ -85,25 +78,4 @@ func BenchmarkBody(b *testing.B) {
 			}
 		})
 	}
-}
-
-// BenchmarkTypedSDK is the same work through an SDK's own types, to compare with.
-func BenchmarkTypedSDK(b *testing.B) {
-	b.Run("body", func(b *testing.B) {
-		var params anthropic.MessageNewParams
-		must(0, json.Unmarshal([]byte(`{"messages":[{"role":"user","content":[{"type":"text","text":`+string(text(nil).quote(question))+`}]},`+
-			`{"role":"assistant","content":[{"type":"text","text":`+string(text(nil).quote(answer))+`}]}]}`), &params))
-		params.Messages = slices.Repeat(params.Messages, 1000)
-		for b.Loop() {
-			must(params.MarshalJSON())
-		}
-	})
-	b.Run("deltas=20000", func(b *testing.B) {
-		body := bytes.Repeat([]byte("event: content_block_delta\ndata: "+`{"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"word "}}`+"\n\n"), 20_000)
-		for b.Loop() {
-			events := ssestream.NewStream[anthropic.MessageStreamEventUnion](ssestream.NewDecoder(&http.Response{Body: io.NopCloser(bytes.NewReader(body))}), nil)
-			for events.Next() {
-			}
-		}
-	})
 }

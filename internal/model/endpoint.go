@@ -10,20 +10,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/anthropics/anthropic-sdk-go/v2"
-	anthropicoption "github.com/anthropics/anthropic-sdk-go/v2/option"
-	"github.com/openai/openai-go/v3"
-	openaioption "github.com/openai/openai-go/v3/option"
-
 	"github.com/agent-lsp/agent-lsp/internal/config"
+	"github.com/agent-lsp/agent-lsp/internal/model/sdk"
 	"github.com/agent-lsp/agent-lsp/rpc"
 )
 
 // endpoint is a provider as one client reaches it.
-//
-// The SDKs' clients are built as literals, since their constructors read this
-// process's environment, which is not the client's. Bodies go through the SDKs
-// as bytes, and retries are ours, so that the user can see and cancel them.
 type endpoint struct {
 	*provider
 	cfg  *config.Config
@@ -81,36 +73,17 @@ func httpClient(env config.Env, base *url.URL) (*http.Client, error) {
 
 // send returns the response whenever there is one, whatever its status.
 func (e *endpoint) send(ctx context.Context, method, path, key string, body []byte) (*http.Response, error) {
-	send := e.sendOpenAI
-	if e.name == anthropicName {
-		send = e.sendAnthropic
+	send, headers := sdk.OpenAI, ""
+	if env := e.cfg.Env; e.name == anthropicName {
+		send, headers = sdk.Anthropic, env.Get("ANTHROPIC_CUSTOM_HEADERS")
+	} else if e.urlVar == "OPENAI_BASE_URL" && e.readsVariables(e.cfg) {
+		headers = "OpenAI-Organization:" + env.Get("OPENAI_ORG_ID") + "\nOpenAI-Project:" + env.Get("OPENAI_PROJECT_ID") + "\n" + env.Get("OPENAI_CUSTOM_HEADERS")
 	}
-	var res *http.Response
-	if err := send(ctx, method, path, key, body, &res); res == nil {
+	res, err := send(ctx, sdk.Request{Client: e.http, Method: method, BaseURL: e.base.String(), Path: path, Key: key, Headers: customHeaders(headers), Body: body})
+	if res == nil {
 		return nil, err
 	}
 	return res, nil
-}
-
-func (e *endpoint) sendAnthropic(ctx context.Context, method, path, key string, body []byte, res **http.Response) error {
-	sdk := anthropic.Client{Options: []anthropicoption.RequestOption{anthropicoption.WithAPIKey(key), anthropicoption.WithBaseURL(e.base.String()),
-		anthropicoption.WithHTTPClient(e.http), anthropicoption.WithMaxRetries(0), anthropicoption.WithoutOpenTelemetry()}}
-	for name, value := range customHeaders(e.cfg.Env.Get("ANTHROPIC_CUSTOM_HEADERS")) {
-		sdk.Options = append(sdk.Options, anthropicoption.WithHeader(name, value))
-	}
-	return sdk.Execute(ctx, method, path, body, res, anthropicoption.WithResponseInto(res))
-}
-
-func (e *endpoint) sendOpenAI(ctx context.Context, method, path, key string, body []byte, res **http.Response) error {
-	sdk := openai.Client{Options: []openaioption.RequestOption{openaioption.WithAPIKey(key), openaioption.WithBaseURL(e.base.String()),
-		openaioption.WithHTTPClient(e.http), openaioption.WithMaxRetries(0)}}
-	if env := e.cfg.Env; e.urlVar == "OPENAI_BASE_URL" && e.readsVariables(e.cfg) {
-		headers := "OpenAI-Organization:" + env.Get("OPENAI_ORG_ID") + "\nOpenAI-Project:" + env.Get("OPENAI_PROJECT_ID") + "\n" + env.Get("OPENAI_CUSTOM_HEADERS")
-		for name, value := range customHeaders(headers) {
-			sdk.Options = append(sdk.Options, openaioption.WithHeader(name, value))
-		}
-	}
-	return sdk.Execute(ctx, method, path, body, res, openaioption.WithResponseInto(res))
 }
 
 // customHeaders reads lines of "Name: value", and skips those with no value.
