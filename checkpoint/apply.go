@@ -105,7 +105,7 @@ func (l *Log) rewindOf(p *plan, force []string) (rewind, error) {
 		if s.To.Kind != absent && s.From.Kind == absent && !taken[parentOf(s.path())] {
 			for _, dir := range l.missingFolders(s.path()) {
 				if !taken[dir] {
-					taken[dir], r.Steps = true, append(r.Steps, step{Path: name(dir), To: state{Kind: folder, Mode: 0o755}})
+					taken[dir], r.Steps = true, append(r.Steps, step{Path: name(dir), To: state{Kind: folder, Mode: 0o755}, Extra: true})
 				}
 			}
 		}
@@ -227,7 +227,7 @@ func (r *rewind) report(results []*result) (applied int) {
 	for i := range r.Files {
 		f := &r.Files[i]
 		switch res := byPath[f.Path]; {
-		case res == nil:
+		case res == nil || res.Extra:
 		case res.err == nil:
 			f.Applied = true
 			applied++

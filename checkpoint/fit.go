@@ -26,9 +26,17 @@ func (l *Log) fit(steps []*planned) {
 			l.fitAbove(s, byPath, folders)
 		}
 	}
+	needed := map[string]bool{}
 	for _, s := range slices.Backward(steps) {
-		if s.possible() && s.From.Kind == folder && s.To.Kind != folder {
+		switch {
+		case !s.possible() || s.To.Kind == folder:
+		case needed[s.path()]:
+			s.stay("the rewind restores files into it")
+		case s.From.Kind == folder:
 			l.fitBelow(s, byPath)
+		}
+		for dir := range ancestors(s.path()) {
+			needed[dir] = needed[dir] || s.possible() && s.To.Kind != absent
 		}
 	}
 }
@@ -74,10 +82,16 @@ func (l *Log) fitBelow(s *planned, byPath map[string]*planned) {
 			s.status, s.reason = below.status, "it is now a folder, and holds files that go only if forced"
 		}
 	}
-	if stays && s.To.Kind == absent {
-		s.status, s.reason = rpc.FileNoop, "the folder stays, since it holds other files"
-	} else if stays {
-		s.status, s.reason = rpc.FileUnrestorable, "it is now a folder that holds other files; move them away first"
+	if stays {
+		s.stay("it holds other files")
+	}
+}
+
+// stay gives up a step whose path has to be a folder.
+func (p *planned) stay(why string) {
+	p.status, p.reason = rpc.FileUnrestorable, "it has to be a folder, since "+why
+	if p.To.Kind == absent {
+		p.status = rpc.FileNoop
 	}
 }
 

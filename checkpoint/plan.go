@@ -35,6 +35,7 @@ type step struct {
 	InPlace  bool       `json:"inPlace,omitzero"`
 	Reverts  []position `json:"reverts,omitzero"`
 	Amends   []position `json:"amends,omitzero"`
+	Extra    bool       `json:"extra,omitzero"` // A missing folder that another step needs.
 }
 
 // planned is a step with its preview.

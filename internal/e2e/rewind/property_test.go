@@ -24,7 +24,10 @@ func TestRandomHistoriesKeepThePromises(t *testing.T) {
 	for seed := range max(seeds, 4) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			t.Parallel()
-			expect(t, "the story with the watcher", play(t, seed, "on"), play(t, seed, "off"))
+			watched := play(t, seed, "on")
+			if expect(t, "the story with the watcher", watched, play(t, seed, "off")); t.Failed() {
+				t.Log(strings.Join(watched, "\n"))
+			}
 		})
 	}
 }
