@@ -18,6 +18,15 @@ type Selection struct {
 	Turns              []rpc.TurnID
 	Checkpoint, Rewind string
 	Paths, Hunks       []string
+	// A fork shares turns with other threads, and each may retry them. Of the
+	// others' changes, only those that Lenders had made by ForkedAt are Thread's.
+	Lenders  []rpc.ThreadID
+	ForkedAt int64
+}
+
+func (s Selection) foreign(c change) bool {
+	inherited := slices.Contains(s.Lenders, c.Author.Thread) && c.seq.millis() <= s.ForkedAt
+	return c.Author.Turn != "" && c.Author.Thread != s.Thread && !inherited
 }
 
 // trail is the selected changes of one path, oldest first.
@@ -86,6 +95,8 @@ func (l *Log) choose(ctx context.Context, sel Selection, q query) (*selected, er
 		}
 		if sel.Checkpoint != "" {
 			t.changes = slices.DeleteFunc(t.changes, func(c change) bool { return !c.follows(s.start.At) || c.follows(end.At) })
+		} else if len(sel.Turns) > 0 {
+			t.changes = slices.DeleteFunc(t.changes, sel.foreign)
 		}
 		s.add(t)
 	}

@@ -81,7 +81,7 @@ func (a *Agent) ApprovalResolve(_ context.Context, c Client, p rpc.ResolveParams
 	return a.journal.Resolve(p, status, reason, func(t *thread.Thread, approval *thread.Approval) error {
 		if approval.Kind == rpc.AskPlan && status == rpc.ApprovalApproved {
 			mode := cmp.Or(p.Mode, rpc.ModeAsk)
-			if err := cmp.Or(checkMode(mode), t.Configure(t.Model, mode, t.Effort)); err != nil {
+			if err := cmp.Or(checkMode(mode), t.SetMode(mode)); err != nil {
 				return err
 			}
 		}
@@ -108,8 +108,7 @@ func (a *Agent) remember(t *thread.Thread, approval *thread.Approval, p rpc.Reso
 	return nil
 }
 
-// expireLater times an approval out at its deadline, if it has one. The turn
-// then goes on, unless it is from before a restart and so has no client.
+// expireLater times an approval out at its deadline, if it has one.
 func (a *Agent) expireLater(approval *thread.Approval) {
 	if approval.Deadline == 0 {
 		return
@@ -117,11 +116,7 @@ func (a *Agent) expireLater(approval *thread.Approval) {
 	id := approval.ID
 	expire := func(context.Context) error {
 		_, err := a.journal.Resolve(rpc.ResolveParams{ApprovalID: id}, rpc.ApprovalTimedOut, "", func(t *thread.Thread, _ *thread.Approval) error {
-			if r := a.running(t.ID); r != nil {
-				a.wake(t, r.client)
-				return nil
-			}
-			return t.Park()
+			return a.wakeOrPark(t)
 		})
 		if rpc.CodeOf(err) == rpc.CodeApprovalResolved {
 			return nil

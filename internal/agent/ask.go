@@ -89,17 +89,28 @@ func (r *run) record(t *thread.Thread, q *query, reply model.Reply) error {
 	if err := errors.Join(recordTools(t, q.tools, entries), t.Answer(entries), t.Spend(usage), r.warn(t, reply)); err != nil {
 		return err
 	}
-	if !reply.Truncated {
+	return r.conclude(t, reply)
+}
+
+// conclude decides whether a reply ends its turn.
+func (r *run) conclude(t *thread.Thread, reply model.Reply) error {
+	if reply.Truncated {
+		t.Turn.Truncations++
+	} else {
 		t.Turn.Truncations = 0
-	} else if t.Turn.Truncations++; t.Turn.Truncations >= maxTruncations {
+	}
+	switch {
+	case t.Turn.Truncations >= maxTruncations:
 		return r.end(t, rpc.StatusFailed, &rpc.Failure{
 			Code: rpc.FailOutputLimit, Message: "the model's replies keep running past their length limit; ask for the work in smaller parts",
 		}, "")
-	} else {
+	case reply.Truncated:
 		return t.Say(rpc.KindNote, "Your reply hit the length limit, and any unfinished tool call in it was dropped. Continue, in smaller pieces.")
-	}
-	if len(reply.Calls) > 0 || t.Steered() {
+	case len(reply.Calls) > 0:
 		return nil
+	case t.Steered():
+		// In this commit: were the input withdrawn before the next, the request would end with the model's own words.
+		return t.JoinSteered()
 	}
 	return r.end(t, rpc.StatusCompleted, nil, reply.Text)
 }

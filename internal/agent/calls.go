@@ -226,9 +226,7 @@ func (r *run) settle(calls ...*call) error {
 }
 
 func (c *call) settle(t *thread.Thread) error {
-	if c.result.Result.Status == rpc.CallCompleted {
-		t.Turn.Failures = nil
-	} else {
+	if c.result.Result.Status != rpc.CallCompleted {
 		if t.Turn.Failures == nil {
 			t.Turn.Failures = map[string]int{}
 		}

@@ -34,8 +34,8 @@ func (a *Agent) turnsOf(id rpc.ThreadID, from rpc.TurnID, only bool) (*thread.St
 	return s, turns, err
 }
 
-func selection(id rpc.ThreadID, turns []thread.Mark) checkpoint.Selection {
-	sel := checkpoint.Selection{Thread: id}
+func selection(s *thread.State, turns []thread.Mark) checkpoint.Selection {
+	sel := checkpoint.Selection{Thread: s.ID, Lenders: s.Lenders, ForkedAt: s.CreatedAt}
 	for _, turn := range turns {
 		sel.Turns = append(sel.Turns, turn.ID)
 	}
@@ -43,10 +43,13 @@ func selection(id rpc.ThreadID, turns []thread.Mark) checkpoint.Selection {
 }
 
 func (a *Agent) selectTurns(p rpc.ReviewParams) (checkpoint.Selection, error) {
-	_, turns, err := a.turnsOf(p.ThreadID, p.TurnID, p.Only)
-	sel := selection(p.ThreadID, turns)
+	s, turns, err := a.turnsOf(p.ThreadID, p.TurnID, p.Only)
+	if err != nil {
+		return checkpoint.Selection{}, err
+	}
+	sel := selection(s, turns)
 	sel.Paths, sel.Hunks = p.Paths, p.Hunks
-	return sel, err
+	return sel, nil
 }
 
 // CheckpointCreate answers checkpoint/create.

@@ -127,16 +127,16 @@ func (r *run) fail(s *thread.State, cause error) {
 
 // end ends the turn, and starts whatever follows from that.
 func (r *run) end(t *thread.Thread, status rpc.TurnStatus, f *rpc.Failure, report string) error {
-	errand := t.Turn.For
+	turn := t.Turn
 	if err := t.End(status, f, report); err != nil {
 		return err
 	}
 	next := r.client
 	if status == rpc.StatusCompleted {
-		r.afterTurn(t, errand)
+		r.afterTurn(t, turn)
 		if len(t.Queue) > 0 {
 			next = r.sender(t.Queue[0].ID, next)
-			if err := t.StartQueued(); err != nil {
+			if err := r.startQueued(t); err != nil {
 				return err
 			}
 			r.markTurn(t)
@@ -144,22 +144,19 @@ func (r *run) end(t *thread.Thread, status rpc.TurnStatus, f *rpc.Failure, repor
 	}
 	t.Tx.Then(func() { r.windows.put(r.id, r.window) })
 	r.wake(t, next)
-	if errand == nil {
-		return nil
-	}
 	return r.wakeParent(t, r.client)
 }
 
-func (r *run) afterTurn(t *thread.Thread, errand *thread.Errand) {
-	if errand != nil {
+func (r *run) afterTurn(t *thread.Thread, turn *thread.Turn) {
+	if turn.For != nil {
 		r.files.Mark(t.Tx.Batch, rpc.Checkpoint{
 			ID: string(t.Path.LeafID()), Kind: rpc.CheckpointTask, Label: t.Title, Time: t.UpdatedAt(),
-			ThreadID: thread.RootOf(t.ID), TurnID: errand.Origin,
+			ThreadID: thread.RootOf(t.ID), TurnID: turn.Origin,
 		})
 	}
 	s, cfg := *t.State, r.cfg
 	t.Tx.Then(func() {
-		r.nameLater(&s, r.turn, cfg)
+		r.nameLater(&s, turn.Origin, cfg)
 		r.collectLater(cfg)
 	})
 }

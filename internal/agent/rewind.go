@@ -37,7 +37,7 @@ func (a *Agent) RewindPlan(ctx context.Context, c Client, p rpc.PlanParams) (rpc
 	}
 	var encoded []byte
 	if m != nil {
-		m.Parts = scope != rpc.RewindBoth || len(p.Paths)+len(p.Hunks) > 0
+		m.Parts = m.Parts || scope != rpc.RewindBoth || len(p.Paths)+len(p.Hunks) > 0
 		if encoded, err = kv.Encode(m); err != nil {
 			return rpc.Plan{}, err
 		}
@@ -90,7 +90,7 @@ func (a *Agent) target(p rpc.PlanParams, conversation bool) (sel checkpoint.Sele
 			err = nil
 		}
 	}
-	return selection(s.ID, turns), m, prompt, err
+	return selection(s, turns), m, prompt, err
 }
 
 func (a *Agent) undoTarget(id string, conversation bool) (checkpoint.Selection, *move, error) {
@@ -109,7 +109,8 @@ func (a *Agent) undoTarget(id string, conversation bool) (checkpoint.Selection, 
 	} else if err != nil {
 		return sel, nil, err
 	}
-	return sel, &move{Thread: s.ID, From: s.Path, To: m.From}, nil
+	// The undo leaves the files of any turns since the rewind as they are.
+	return sel, &move{Thread: s.ID, From: s.Path, To: m.From, Parts: s.Path.LeafID() != m.To.LeafID()}, nil
 }
 
 // RewindApply answers rewind/apply.
@@ -171,7 +172,7 @@ func (a *Agent) follow(t *thread.Thread, encoded []byte, paths []string) error {
 	if err == nil && m.Parts {
 		err = a.tellIfParted(t.State, m.From, m.To)
 	}
-	return cmp.Or(err, t.Move(m.To))
+	return cmp.Or(err, t.Revisit(m.To))
 }
 
 func (a *Agent) tellLeftAlone(id rpc.ThreadID, files []rpc.PlanFile) {
@@ -220,14 +221,15 @@ func (a *Agent) tellIfParted(s *thread.State, from, to thread.Path) error {
 	return nil
 }
 
-// tellOfRewinds covers the rewinds to a checkpoint, which belong to no thread, since an idle thread last ran.
-func (a *Agent) tellOfRewinds(t *thread.Thread) error {
-	if t.Turn != nil || len(t.Path) == 0 {
+// tellOfRewinds leaves a note on s if the workspace was rewound to a checkpoint
+// since source, which is s or its origin, last ran. Such a rewind belongs to no thread.
+func (a *Agent) tellOfRewinds(s, source *thread.State) error {
+	if source.Turn != nil || len(source.Path) == 0 {
 		return nil
 	}
 	recent, err := a.files.Rewinds(rpc.RewindListParams{Limit: 5})
-	if slices.ContainsFunc(recent.Rewinds, func(r rpc.Rewind) bool { return r.ThreadID == "" && r.Files > 0 && r.Time >= t.UpdatedAt() }) {
-		t.Tell("The user rewound the workspace to a checkpoint, so files may no longer be as this conversation left them. " + lookAgain)
+	if slices.ContainsFunc(recent.Rewinds, func(r rpc.Rewind) bool { return r.ThreadID == "" && r.Files > 0 && r.Time >= source.UpdatedAt() }) {
+		s.Tell("The user rewound the workspace to a checkpoint, so files may no longer be as this conversation left them. " + lookAgain)
 	}
 	return err
 }

@@ -49,7 +49,7 @@ func (a *Agent) wake(t *thread.Thread, c Client) {
 			delete(a.runs, t.ID)
 			r = nil
 		}
-		if t.Turn == nil || a.closing {
+		if t.Turn == nil || !t.Turn.Ready() || a.closing {
 			return
 		}
 		if r == nil {
@@ -57,7 +57,7 @@ func (a *Agent) wake(t *thread.Thread, c Client) {
 			r.ctx, r.cancel = context.WithCancel(context.Background())
 			a.runs[t.ID] = r
 		}
-		if r.asleep == nil && t.Turn.Ready() {
+		if r.asleep == nil {
 			r.asleep = make(chan struct{})
 			a.active++
 			a.turns.Go(r.loop)
@@ -65,7 +65,7 @@ func (a *Agent) wake(t *thread.Thread, c Client) {
 	})
 }
 
-// wakeParent follows the end of a sub-agent's turn.
+// wakeParent follows the end of any turn of a sub-agent, which may also have answered the tasks queued behind it.
 func (a *Agent) wakeParent(t *thread.Thread, c Client) error {
 	if t.Parent == "" {
 		return nil
@@ -79,6 +79,22 @@ func (a *Agent) wakeParent(t *thread.Thread, c Client) error {
 	}
 	a.wake(parent, c)
 	return nil
+}
+
+// wakeOrPark is wake for a transition that no client made. A turn from before a
+// restart has no environment to go on with, so it ends, and its parent is next.
+func (a *Agent) wakeOrPark(t *thread.Thread) error {
+	line, err := t.Lineage()
+	for _, member := range line {
+		if r := a.running(member.ID); r != nil {
+			a.wake(member, r.client)
+			return nil
+		}
+		if err := member.Park(); err != nil {
+			return err
+		}
+	}
+	return err
 }
 
 // next returns the state to take a step from. When there is none to take, the

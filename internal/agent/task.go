@@ -71,7 +71,7 @@ func (r *run) childFor(t *thread.Thread, c *call) (*thread.Thread, error) {
 		return t.Spawn(cmp.Or(task.Description, task.Prompt), task.Inherit), nil
 	case thread.RootOf(task.Thread) == thread.RootOf(t.ID):
 		if child, err := t.Tx.Thread(task.Thread); err == nil && child.Parent == t.ID {
-			return child, nil
+			return child, child.SetMode(t.Mode)
 		}
 	}
 	return nil, errRefused{notOurs(task.Thread)}

@@ -123,7 +123,7 @@ func (a *Agent) ThreadFork(_ context.Context, _ Client, p rpc.ThreadForkParams) 
 		if err != nil {
 			return nil, err
 		}
-		return path, a.tellIfParted(fork, source.Path, path)
+		return path, cmp.Or(a.tellOfRewinds(fork, source), a.tellIfParted(fork, source.Path, path))
 	}))
 }
 
@@ -161,7 +161,7 @@ func (a *Agent) ThreadSwitch(_ context.Context, _ Client, p rpc.ThreadSwitchPara
 			return err
 		}
 		t.Tell("The user switched to this branch of the conversation, and files were left as they were. " + lookAgain)
-		return t.Move(to)
+		return t.Revisit(to)
 	})
 }
 
@@ -176,6 +176,9 @@ func (a *Agent) ThreadDelete(_ context.Context, c Client, p rpc.ThreadParams) (r
 	}
 	if err := a.stop(s.ID, c, true); err != nil {
 		return rpc.Empty{}, err
+	}
+	for _, q := range s.Queue {
+		a.forgetSender(q.ID)
 	}
 	return rpc.Empty{}, a.journal.Delete(s.ID, func(b *kv.Batch) { a.policy.Forget(b, s.ID) })
 }

@@ -13,15 +13,19 @@ import (
 // TurnStart answers turn/start. The user's message, the turn's start and its
 // checkpoint commit together, and the loop then takes over.
 func (a *Agent) TurnStart(ctx context.Context, c Client, p rpc.InputParams) (result rpc.TurnResult, err error) {
-	replayed, err := a.admit(ctx, c, rpc.TurnStart, p, &result, func(t *thread.Thread, in thread.Input) error {
-		if err := t.Start(in); err != nil {
-			return err
-		}
-		result.TurnID = a.launch(t, c)
-		return nil
+	replayed, err := a.admit(ctx, c, rpc.TurnStart, p, &result, func(t *thread.Thread, in thread.Input) (err error) {
+		result.TurnID, err = a.start(t, c, in)
+		return err
 	})
 	result.Replayed = replayed
 	return result, err
+}
+
+func (a *Agent) start(t *thread.Thread, c Client, in thread.Input) (rpc.TurnID, error) {
+	if err := t.Start(in); err != nil {
+		return "", err
+	}
+	return a.launch(t, c), nil
 }
 
 // TurnSteer answers turn/steer.
@@ -41,22 +45,22 @@ func (a *Agent) TurnSteer(ctx context.Context, c Client, p rpc.InputParams) (res
 // TurnQueue answers turn/queue.
 func (a *Agent) TurnQueue(ctx context.Context, c Client, p rpc.InputParams) (result rpc.QueueResult, err error) {
 	replayed, err := a.admit(ctx, c, rpc.TurnQueue, p, &result, func(t *thread.Thread, in thread.Input) (err error) {
+		if t.Turn == nil && len(t.Queue) == 0 {
+			result.TurnID, err = a.start(t, c, in)
+			return err
+		}
 		if result.QueueID, err = t.Enqueue(in, false); err != nil {
 			return err
 		}
-		if t.Turn != nil || len(t.Queue) > 1 {
-			t.Tx.Then(func() { a.noteSender(result.QueueID, c) })
-		}
+		t.Tx.Then(func() { a.noteSender(result.QueueID, c) })
 		if t.Turn != nil {
 			return nil
 		}
 		// Input left waiting by a stopped turn keeps its place.
-		if err := t.StartQueued(); err != nil {
+		if err := a.startQueued(t); err != nil {
 			return err
 		}
-		if started := a.launch(t, c); len(t.Queue) == 0 {
-			result = rpc.QueueResult{TurnID: started}
-		}
+		a.launch(t, c)
 		return nil
 	})
 	result.Replayed = replayed
@@ -85,7 +89,7 @@ func (a *Agent) admit(ctx context.Context, c Client, method any, p rpc.InputPara
 	err = a.journal.Update(p.ThreadID, func(t *thread.Thread) (err error) {
 		replayed, err = t.Tx.Once(req, answer, func() error {
 			chooseModel(t, cfg)
-			if err := a.tellOfRewinds(t); err != nil {
+			if err := a.tellOfRewinds(t.State, t.State); err != nil {
 				return err
 			}
 			return use(t, in)
@@ -126,15 +130,27 @@ func (a *Agent) noteSender(queueID string, c Client) {
 	a.senders[queueID] = c
 }
 
-// sender returns and forgets who queued some input. After a restart that is unknown, and it returns otherwise.
+// sender returns who queued some input. After a restart that is unknown, and it returns otherwise.
 func (a *Agent) sender(queueID string, otherwise Client) Client {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	c, ok := a.senders[queueID]
-	if delete(a.senders, queueID); !ok {
-		return otherwise
+	if c, ok := a.senders[queueID]; ok {
+		return c
 	}
-	return c
+	return otherwise
+}
+
+func (a *Agent) forgetSender(queueID string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	delete(a.senders, queueID)
+}
+
+// startQueued begins a turn with the oldest waiting input.
+func (a *Agent) startQueued(t *thread.Thread) error {
+	id := t.Queue[0].ID
+	t.Tx.Then(func() { a.forgetSender(id) })
+	return t.StartQueued()
 }
 
 // QueueEdit answers queue/edit.
@@ -146,9 +162,9 @@ func (a *Agent) QueueEdit(ctx context.Context, c Client, p rpc.QueueEditParams) 
 }
 
 // QueueWithdraw answers queue/withdraw.
-func (a *Agent) QueueWithdraw(_ context.Context, c Client, p rpc.QueueParams) (rpc.Empty, error) {
+func (a *Agent) QueueWithdraw(_ context.Context, _ Client, p rpc.QueueParams) (rpc.Empty, error) {
 	return rpc.Empty{}, a.journal.Update(p.ThreadID, func(t *thread.Thread) error {
-		t.Tx.Then(func() { a.sender(p.QueueID, c) })
+		t.Tx.Then(func() { a.forgetSender(p.QueueID) })
 		return t.Withdraw(p.QueueID)
 	})
 }
@@ -167,7 +183,7 @@ func (a *Agent) TurnResume(_ context.Context, c Client, p rpc.ThreadParams) (res
 		case t.Unfinished != nil:
 			err = a.continueFrom(t, "", func(_ thread.Mark, whole thread.Path) (thread.Path, error) { return whole, nil })
 		case len(t.Queue) > 0:
-			err = t.StartQueued()
+			err = a.startQueued(t)
 		default:
 			err = rpc.Errorf(rpc.CodeNoActiveTurn, "thread %s has no unfinished turn and no waiting input; start a turn, or retry one", t.ID)
 		}
@@ -212,7 +228,7 @@ func (a *Agent) continueFrom(t *thread.Thread, id rpc.TurnID, cut func(turn thre
 	if err != nil {
 		return err
 	}
-	if err := a.tellIfParted(t.State, t.Path, to); err != nil {
+	if err := cmp.Or(a.tellOfRewinds(t.State, t.State), a.tellIfParted(t.State, t.Path, to)); err != nil {
 		return err
 	}
 	if err := t.Move(to); err != nil {

@@ -30,6 +30,20 @@ func (t *Thread) Move(to Path) error {
 	return nil
 }
 
+// Revisit is Move to a path that is stored whole. If its last turn did not complete, that can be resumed.
+func (t *Thread) Revisit(to Path) error {
+	if err := t.Move(to); err != nil {
+		return err
+	}
+	_, err := t.Tx.j.Walk(to, Backward, func(r *Record) bool {
+		if r.End != nil && r.End.Status != rpc.StatusCompleted {
+			t.Unfinished = r.End
+		}
+		return r.End == nil
+	})
+	return err
+}
+
 // Branch returns the path that ends in leaf: the current one, or one that was left.
 func (j *Journal) Branch(s *State, leaf rpc.EntryID) (Path, error) {
 	if leaf == s.Path.LeafID() {

@@ -78,6 +78,9 @@ func (t *Thread) Settle(result *Record) error {
 		return err
 	}
 	result.Result.Name = c.Name
+	if result.Result.Status == rpc.CallCompleted {
+		t.Turn.Failures = nil
+	}
 	t.Turn.Calls = slices.DeleteFunc(t.Turn.Calls, func(c Call) bool { return c.ID == id })
 	return t.Append(result)
 }

@@ -96,7 +96,10 @@ func (tx *Tx) merge(from *Snapshot, mode rpc.Mode) (*merge, error) {
 func (m *merge) open(tx *Tx, mode rpc.Mode) (map[identity]rpc.EntryID, error) {
 	s, err := tx.j.loadAny(m.from.ID)
 	if errors.Is(err, kv.ErrNotFound) || err == nil && s.Deleted {
-		fresh := &State{ID: m.from.ID, Parent: m.from.Parent, Model: m.from.Model, Mode: mode, CreatedAt: m.from.CreatedAt, LastSeq: s.LastSeq}
+		fresh := &State{
+			ID: m.from.ID, Parent: m.from.Parent, Model: m.from.Model, Mode: mode, CreatedAt: m.from.CreatedAt,
+			LastSeq: s.LastSeq, Branch: s.Branch + 1,
+		}
 		fresh.Name(m.from.Title, ByModel)
 		m.Thread = tx.add(fresh)
 		return map[identity]rpc.EntryID{}, nil

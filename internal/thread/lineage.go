@@ -41,6 +41,7 @@ func (j *Journal) Fork(req Request, source rpc.ThreadID, cut func(source, fork *
 			}
 			fork := from.offspring(id)
 			fork.ForkedFrom, fork.Title, fork.TitleBy, fork.Todos = from.ID, from.Title, from.TitleBy, from.Todos
+			fork.Notes = from.Notes
 			if fork.Path, err = cut(from, fork); err != nil {
 				return err
 			}
@@ -111,7 +112,8 @@ func (tx *Tx) bury(id rpc.ThreadID) error {
 	if err := t.Idle(); err != nil {
 		return err
 	}
-	t.State = &State{ID: id, Deleted: true, LastSeq: t.LastSeq}
+	// An import may bring the id back, and must not reuse the seqs or branch numbers that readers have seen.
+	t.State = &State{ID: id, Deleted: true, LastSeq: t.LastSeq, Branch: t.Branch}
 	for _, gone := range []table{approvals, branches, receipts, inputs, children} {
 		tx.Batch.DeleteRange(kv.Prefix(gone.of(id)))
 	}

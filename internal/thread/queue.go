@@ -12,17 +12,38 @@ type Input struct {
 	For    *Errand `json:"for,omitzero"`
 }
 
-const maxQueue = 64
+// The queue's texts are part of State, which every transition writes and every list returns.
+const (
+	maxQueue     = 64
+	maxQueueText = 1 << 20
+)
 
 // Enqueue stores input until the turn's next step, if steer, or until its end.
 func (t *Thread) Enqueue(in Input, steer bool) (id string, err error) {
-	if len(t.Queue) >= maxQueue && (in.Source == rpc.SourceUser || in.Source == rpc.SourceParent) {
-		return "", rpc.Errorf(rpc.CodeTooLarge, "%d messages are already waiting in thread %s; withdraw some, or wait", maxQueue, t.ID)
+	// Nobody could be told that a report was refused.
+	if in.Source != rpc.SourceJob && in.Source != rpc.SourceTask {
+		if err := t.queueFits(1, len(in.Text)); err != nil {
+			return "", err
+		}
 	}
 	id = randomID(10)
 	t.Queue = append(t.Queue, rpc.Queued{ID: id, Text: in.Text, Steer: steer, Source: in.Source})
 	t.hold(id, in)
 	return id, nil
+}
+
+// queueFits fails unless the queue can grow by so many messages and bytes.
+func (t *Thread) queueFits(messages, size int) error {
+	for _, q := range t.Queue {
+		size += len(q.Text)
+	}
+	switch {
+	case messages > 0 && len(t.Queue)+messages > maxQueue:
+		return rpc.Errorf(rpc.CodeTooLarge, "%d messages are already waiting in thread %s; withdraw some, or wait", maxQueue, t.ID)
+	case size > maxQueueText:
+		return rpc.Errorf(rpc.CodeTooLarge, "the input waiting in a thread holds at most %d MiB of text; attach it as a file, or start a turn with it once thread %s is idle", maxQueueText>>20, t.ID)
+	}
+	return nil
 }
 
 // held is waiting input as stored. Its blobs travel inside it, since no entry needs them yet.
@@ -62,11 +83,15 @@ func (t *Thread) waiting(id string) (int, error) {
 // Replace changes the user's waiting input.
 func (t *Thread) Replace(id string, in Input) error {
 	i, err := t.waiting(id)
-	if err == nil {
-		t.Queue[i].Text = in.Text
-		t.hold(id, in)
+	if err != nil {
+		return err
 	}
-	return err
+	if err := t.queueFits(0, len(in.Text)-len(t.Queue[i].Text)); err != nil {
+		return err
+	}
+	t.Queue[i].Text = in.Text
+	t.hold(id, in)
+	return nil
 }
 
 // Withdraw drops the user's waiting input.

@@ -1,6 +1,7 @@
 package thread
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -154,5 +155,7 @@ const maxNotes = 8
 
 // Tell leaves a note for the model, which it reads when the next turn starts.
 func (s *State) Tell(note string) {
-	s.Notes = append(s.Notes[max(0, len(s.Notes)-maxNotes+1):], note)
+	if !slices.Contains(s.Notes, note) {
+		s.Notes = append(s.Notes[max(0, len(s.Notes)-maxNotes+1):], note)
+	}
 }

@@ -77,29 +77,15 @@ func (t *Thread) recoverTree() error {
 				return err
 			}
 		}
-		if err := member.parkAlone(); err != nil {
+		if err := member.Park(); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// Park ends a turn that nothing runs and that has nothing left to wait for, and likewise those that waited for it.
+// Park ends a turn that nothing runs, unless it only waits for an approval.
 func (t *Thread) Park() error {
-	line, err := t.Lineage()
-	for _, member := range line {
-		if err != nil || member.Turn == nil {
-			break
-		}
-		errand := member.Turn.For
-		if err = member.parkAlone(); errand == nil || errand.Background {
-			break
-		}
-	}
-	return err
-}
-
-func (t *Thread) parkAlone() error {
 	if t.Turn == nil || t.Turn.onlyWaits() {
 		return nil
 	}

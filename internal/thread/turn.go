@@ -98,8 +98,24 @@ func (t *Thread) settings() *rpc.Settings {
 	return &rpc.Settings{Model: t.Model, Mode: t.Mode, Effort: t.Effort}
 }
 
-// Configure changes the model, mode and effort, and records that it did.
+// Configure changes the model, mode and effort, and records that it did. The sub-agents at work follow a new mode.
 func (t *Thread) Configure(model string, mode rpc.Mode, effort string) error {
+	if mode == t.Mode {
+		return t.configure(model, mode, effort)
+	}
+	working, err := t.Working()
+	for _, member := range working {
+		if err == nil && member != t {
+			err = member.configure(member.Model, mode, member.Effort)
+		}
+	}
+	return cmp.Or(err, t.configure(model, mode, effort))
+}
+
+// SetMode is Configure for the mode alone.
+func (t *Thread) SetMode(mode rpc.Mode) error { return t.Configure(t.Model, mode, t.Effort) }
+
+func (t *Thread) configure(model string, mode rpc.Mode, effort string) error {
 	if model == t.Model && mode == t.Mode && effort == t.Effort {
 		return nil
 	}

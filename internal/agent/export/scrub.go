@@ -23,8 +23,12 @@ type Scrubber struct {
 	Redactions int
 
 	privateCalls map[rpc.CallID]bool
-	exposed      bool // The thread has held private content, which its own history can bring back.
+	exposed      bool // The thread has held private content, which the recalling tools can bring back.
+	privateJob   bool // It has started a background command that names a private file.
 }
+
+// recalling are the tools that repeat what earlier calls returned.
+var recalling = []string{"search_history", "read_artifact", "job_output", "job_stop"}
 
 // Text redacts the secrets in each text.
 func (s *Scrubber) Text(texts ...*string) {
@@ -43,6 +47,9 @@ func (s *Scrubber) Entry(r *thread.Record) {
 		s.call(r)
 	case r.Result != nil:
 		s.result(r)
+	case r.Source == rpc.SourceJob && s.privateJob:
+		r.Text = withheld
+		s.Redactions++
 	case r.Compaction != nil:
 		r.Prompt = "" // It repeats a message with its attachments.
 	case r.End != nil && r.End.Failure != nil:
@@ -74,12 +81,13 @@ func (s *Scrubber) call(r *thread.Record) {
 		s.privateCalls = map[rpc.CallID]bool{}
 	}
 	s.exposed = s.exposed || private
-	s.privateCalls[r.ID] = private || s.exposed && (r.Call.Name == "search_history" || r.Call.Name == "read_artifact")
+	s.privateCalls[r.ID] = private || s.exposed && slices.Contains(recalling, r.Call.Name)
 	s.Text(&r.Call.Arguments, &r.Call.Title)
 }
 
 func (s *Scrubber) result(r *thread.Record) {
 	if s.privateCalls[r.Result.CallID] {
+		s.privateJob = s.privateJob || r.Result.JobID != ""
 		r.Text, r.Result.Diff, r.Result.ArtifactID, r.Result.Images = withheld, "", "", nil
 		s.Redactions++
 	}

@@ -34,12 +34,14 @@ func (w *Window) project(r *thread.Record) {
 		w.tellMode(r)
 	case rpc.KindRetry:
 		w.tellMode(r)
-		if n := len(w.items); n == 0 || w.items[n-1].Role == model.Assistant {
-			w.note(r.Seq, "Your last reply was interrupted. Continue from where it stopped.")
+		if n := len(w.items); w.stopped || n == 0 || w.items[n-1].Role == model.Assistant {
+			w.note(r.Seq, "That turn was cut short, and the user has resumed it. Continue from where it stopped.")
 		}
+		w.stopped = false
 	case rpc.KindTurnEnd:
 		w.closeCalls()
-		if r.End.Status == rpc.StatusCancelled {
+		w.stopped = r.End.Status == rpc.StatusCancelled
+		if w.stopped {
 			w.note(r.Seq, "The user stopped that turn before it finished.")
 		}
 	case rpc.KindCompaction, rpc.KindWarning:
@@ -66,6 +68,8 @@ func (w *Window) push(seq uint64, m *model.Message) {
 		w.items = append(w.items, it)
 	}
 }
+
+func (w *Window) last() *item { return &w.items[len(w.items)-1] }
 
 // note tells the model something that the user did not write.
 func (w *Window) note(seq uint64, text string) {
@@ -99,8 +103,11 @@ func (w *Window) input(r *thread.Record) {
 		w.note(r.Seq, text)
 	} else {
 		w.push(r.Seq, w.withImages(&model.Message{Role: model.User, Text: text}, r.Attachments))
+		w.last().entries = []*thread.Record{r}
 	}
-	w.items[first].prompt = r.TurnID == r.ID
+	if r.TurnID == r.ID {
+		w.items[first].prompt, w.stopped = true, false
+	}
 }
 
 func (w *Window) withImages(m *model.Message, parts []rpc.Part) *model.Message {
@@ -132,8 +139,9 @@ func (w *Window) reply(r *thread.Record, replying bool) {
 		w.push(r.Seq, &model.Message{Role: model.Assistant, Text: r.Text, State: r.State})
 	}
 	w.replying = true
+	m := w.last()
+	m.entries = append(m.entries, r)
 	if r.Call != nil {
-		m := w.items[len(w.items)-1].Message
 		m.Calls = append(m.Calls, model.Call{ID: wireID(r), Name: r.Call.Name, Arguments: r.Call.Arguments})
 		w.open, w.wireIDs[wireID(r)] = append(w.open, r), true
 	}
@@ -170,7 +178,7 @@ func (w *Window) result(r *thread.Record) {
 func (w *Window) closeCalls() {
 	for len(w.open) > 0 {
 		lost := thread.Outcome(w.open[0].ID, rpc.CallUnknown, "The result of this call is no longer available.")
-		lost.Seq = w.items[len(w.items)-1].seq
+		lost.Seq = w.last().seq
 		w.result(lost)
 	}
 }

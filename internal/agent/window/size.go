@@ -65,14 +65,14 @@ func estimate(items []item) (n int) {
 }
 
 // Tokens returns the size of the next request: the provider's last count plus
-// an estimate of what came since. A count far below the estimate is not
-// believed, since some servers cut their input silently.
+// an estimate of what came since. A count under half the estimate is not
+// believed: some servers cut their input silently, or leave out what they had cached.
 func (w *Window) Tokens(b Budget) int {
-	guess := b.fixed() + estimate(w.items)
-	if w.reported == 0 {
-		return guess
+	counted, since := b.fixed()+estimate(w.items[:w.reportedAt]), estimate(w.items[w.reportedAt:])
+	if w.reported > counted/2 {
+		counted = w.reported
 	}
-	return max(w.reported+estimate(w.items[w.reportedAt:]), guess/2)
+	return counted + since
 }
 
 // scale is the ratio of the messages' real size to their estimate.

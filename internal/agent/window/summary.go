@@ -38,13 +38,18 @@ func (c Cut) Summarise(ctx context.Context, client *model.Client) (summary strin
 }
 
 // Digest stands in for a summary when the model cannot write one: the old
-// summary, and the start of each request, reply and call since.
+// summary, the start of each request and reply since, and the name and path of
+// each call. It quotes no file, since an export could not tell a private one.
 func (c Cut) Digest() string {
 	var b strings.Builder
 	b.WriteString(c.summary + "\n")
 	for _, it := range c.folded {
-		if it.Role != model.Result {
-			b.WriteString(transcribe(it.Message, 300, 120))
+		for _, r := range it.entries {
+			if r.Call != nil {
+				fmt.Fprintf(&b, "[call] %s %s\n", r.Call.Name, r.Call.Path)
+			} else {
+				fmt.Fprintf(&b, "[%s] %s\n", it.Role, tool.Shorten(r.Text, 300))
+			}
 		}
 	}
 	return tool.Shorten(strings.TrimSpace(b.String()), c.summaryTokens*BytesPerToken)
@@ -54,7 +59,7 @@ func (c Cut) pieces() (pieces []string) {
 	limit := max(c.window/2-c.summaryTokens, 500) * BytesPerToken
 	var b strings.Builder
 	for _, it := range c.folded {
-		text := tool.Shorten(transcribe(it.Message, limit, 2000), limit)
+		text := tool.Shorten(transcribe(it.Message, limit), limit)
 		if b.Len()+len(text) > limit && b.Len() > 0 {
 			pieces = append(pieces, b.String())
 			b.Reset()
@@ -64,8 +69,9 @@ func (c Cut) pieces() (pieces []string) {
 	return append(pieces, b.String())
 }
 
-// transcribe bounds what people and the model said by words, and tools' input and output by data.
-func transcribe(m *model.Message, words, data int) string {
+// transcribe bounds what people and the model said by words, and tools' input and output more tightly.
+func transcribe(m *model.Message, words int) string {
+	const data = 2000
 	if m.Role == model.Result {
 		words = data
 	}

@@ -30,6 +30,7 @@ type Window struct {
 	wireIDs    map[string]bool
 	mode       rpc.Mode // What the model was last told.
 	day        string
+	stopped    bool // The model was told that the user stopped the last turn.
 
 	// The calls that have no result yet, and what must wait behind their results.
 	open     []*thread.Record
@@ -49,6 +50,8 @@ type item struct {
 	seq    uint64
 	mode   rpc.Mode // As told before this item.
 	prompt bool     // It starts a turn.
+	// entries are those that a message or a reply was made from.
+	entries []*thread.Record
 }
 
 // New returns an empty window that loads images through blob.

@@ -182,3 +182,12 @@ func TestManualCompactionAndClearing(t *testing.T) {
 	h.Contains(t, p.LastRequest().Text(), "Plan mode is on")
 	equal(t, "history", len(dialogue(e, id)), 8)
 }
+
+func TestAnImplausiblySmallCountGivesWayToTheEstimate(t *testing.T) {
+	p, e, id := openSmall(t, 12000, "")
+	for range 10 {
+		e.Run(id, "next", fakemodel.Reply{Text: filler("answer", 1200), Usage: &fakemodel.Usage{Input: 10, Output: 1}})
+	}
+	noneRefused(t, p)
+	equal(t, "trigger", compactions(e, id)[0].Compaction.Trigger, rpc.CompactAuto)
+}

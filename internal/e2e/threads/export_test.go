@@ -6,10 +6,12 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	h "github.com/agent-lsp/agent-lsp/internal/harness"
+	"github.com/agent-lsp/agent-lsp/internal/harness/fakemodel"
 	"github.com/agent-lsp/agent-lsp/rpc"
 )
 
@@ -127,4 +129,39 @@ func TestABadArchiveImportsNothing(t *testing.T) {
 	h.Refused(far, rpc.ThreadImport, replace(`"format":1`, `"format":2`), rpc.CodeSchemaMismatch)
 	h.Refused(far, rpc.ThreadImport, rpc.ImportParams{Path: p.Path("absent.zip")}, rpc.CodeInvalidParams)
 	equal(t, "threads", len(h.Call(far, rpc.ThreadList, rpc.ThreadListParams{}).Threads), 0)
+}
+
+func TestAThreadImportedAfterItsDeletionHasItsHistoryOnce(t *testing.T) {
+	p, e, id := open(t)
+	talk(e, id, 1, 1)
+	saved := archive(p, e, id)
+	for range 2 {
+		h.Call(e, rpc.ThreadDelete, of(id))
+		h.Call(e, rpc.ThreadImport, saved)
+		talk(e, id, 2, 2)
+		equal(t, "questions", []int{strings.Count(p.LastRequest().Text(), "q1"), strings.Count(p.LastRequest().Text(), "q2")}, []int{1, 1})
+	}
+}
+
+func TestExportsHoldNoPrivateOutputOfJobs(t *testing.T) {
+	p, e, id := open(t, h.Config{Mode: rpc.ModeFull, Files: h.Files{".env": "COLOR=private-color\n"}})
+	e.Run(id, "go", use("shell", h.Args{"command": "until [ -e go ]; do sleep 0.02; done; cat .env", "background": true}), say("started"))
+	p.Write("go", "")
+	h.Await(e, rpc.ThreadEntry, func(n rpc.EntryParams) bool { return n.Entry.Source == rpc.SourceJob })
+	e.Run(id, "and?", use("job_output", h.Args{}), say("done"))
+	h.Contains(t, p.LastRequest().Text(), "private-color")
+	h.Lacks(t, h.Call(e, rpc.ThreadExport, rpc.ExportParams{ThreadID: id}).Text, "private-color")
+}
+
+func TestExportsHoldNoPrivateContentInADigest(t *testing.T) {
+	p, e, id := openSmall(t, 12000, "")
+	p.Model.ScriptSide(slices.Repeat([]fakemodel.Reply{say(" ")}, 50)...)
+	p.Write("id_rsa", "private-key\n")
+	p.Model.Script(h.Write(".env", "COLOR=private-color"), say("done"))
+	e.Completed(h.Call(e, rpc.TurnStart, rpc.InputParams{ThreadID: id, Input: []rpc.Part{{Type: rpc.PartFile, Path: "id_rsa"}}}).TurnID)
+	for len(compactions(e, id)) == 0 {
+		e.Run(id, "more", say(filler("answer", 700)))
+	}
+	h.Contains(t, compactions(e, id)[0].Text, ".env")
+	repack(t, archive(p, e, id).Path, func(_, content string) string { h.Lacks(t, content, "private-"); return content })
 }

@@ -92,10 +92,7 @@ func TestASubAgentCanInheritContextAndTakeMoreInput(t *testing.T) {
 	h.Contains(t, p.Request(3).Text(), "what the parent read", "carry on")
 	child := e.Results(turn)[1].Result.ThreadID
 
-	again := func(prompt string, to rpc.ThreadID) fakemodel.Reply {
-		return use("task", h.Args{"prompt": prompt, "agent_id": to})
-	}
-	e.Run(id, "more", h.Together(again("second", child), again("third", child), again("stray", e.Thread())), say("second report"), say("third report"), say("ok"))
+	e.Run(id, "more", h.Together(taskFor(child, "second"), taskFor(child, "third"), taskFor(e.Thread(), "stray")), say("second report"), say("third report"), say("ok"))
 	equal(t, "the child", dialogue(e, child), []string{"go", "carry on", "first report", "second", "second report", "third", "third report"})
 	h.Contains(t, p.LastRequest().Text(), "second report", "third report", "not a sub-agent that you started")
 }
@@ -158,4 +155,59 @@ func TestACrashEndsWorkingSubAgentsAndSparesWaitingOnes(t *testing.T) {
 	e.Completed(turn)
 	equal(t, "reports", strings.Count(p.LastRequest().Text(), "reports:"), 2)
 	p.Expect("a", "")
+}
+
+func taskFor(child rpc.ThreadID, prompt string) fakemodel.Reply {
+	return use("task", h.Args{"prompt": prompt, "agent_id": child})
+}
+
+func TestAParentGoesOnWhenTheTurnAheadOfItsTaskFails(t *testing.T) {
+	p, e, id := open(t)
+	e.Run(id, "go", task("first"), say("report"), say("ok"))
+	child := childrenOf(e, id)[0].ID
+	e.Start(child, "directly", fakemodel.Reply{Text: "busy", Hold: "gate", Truncated: true})
+	awaitText(e, "busy")
+	p.Model.Script(when("first", fakemodel.Reply{Status: 400, Error: "bad day"})...)
+	turn := e.Start(id, "again", taskFor(child, "second"), say("I will do without"))
+	p.Eventually("the task to wait", func() bool { return len(e.State(child).Queued) == 1 })
+	p.Model.Release("gate")
+	e.Completed(turn)
+	h.Contains(t, p.LastRequest().Last().Text, "It was stopped")
+}
+
+func TestAParentGoesOnWhenASubAgentFromBeforeARestartTimesOut(t *testing.T) {
+	p, e, id := open(t, h.Config{Settings: "[limits]\napproval_seconds = 3"})
+	p.Model.Script(when("asking", h.Shell("touch a"), held("restarted", "too late"))...)
+	first := e.Run(id, "go", use("task", h.Args{"prompt": "asking", "background": true}), say("started"))
+	child := e.Results(first)[0].Result.ThreadID
+	e.Approval()
+	p.Kill()
+	p.Model.Release("restarted")
+	e = e.Restart()
+	e.Completed(e.Start(id, "again", taskFor(child, "more"), say("done")))
+	p.Expect("a", h.Absent)
+}
+
+func TestASubAgentFollowsItsParentsMode(t *testing.T) {
+	p, e, id := open(t, h.Config{Mode: rpc.ModePlan})
+	e.Run(id, "go", task("look"), say("report"), say("ok"))
+	child := childrenOf(e, id)[0].ID
+	h.Call(e, rpc.ThreadUpdate, rpc.ThreadUpdateParams{ThreadID: id, Mode: rpc.ModeAsk})
+	write := h.Write("a.txt", "x")
+	write.Text, write.Hold = "writing", "gate"
+	turn := e.Start(id, "now do it", taskFor(child, "write"), write, say("written"), say("done"))
+	awaitText(e, "writing")
+	equal(t, "when given more work", e.State(child).Mode, rpc.ModeAsk)
+	h.Call(e, rpc.ThreadUpdate, rpc.ThreadUpdateParams{ThreadID: id, Mode: rpc.ModeFull})
+	equal(t, "while at work", e.State(child).Mode, rpc.ModeFull)
+	p.Model.Release("gate")
+	e.Completed(turn)
+	p.Expect("a.txt", "x")
+}
+
+func TestASubAgentsReportCountsAsASuccessBetweenFailures(t *testing.T) {
+	_, e, id := open(t)
+	attempt := []fakemodel.Reply{h.Read("absent.txt"), task("fix it"), say("tried")}
+	e.Run(id, "go", append(slices.Repeat(attempt, 4), say("done"))...)
+	equal(t, "sub-agents", len(childrenOf(e, id)), 4)
 }

@@ -90,6 +90,68 @@ func TestTheModelIsToldWhenFilesAndConversationPart(t *testing.T) {
 	}
 }
 
+func TestTheModelIsToldOfARewindHoweverItsNextTurnBegins(t *testing.T) {
+	fork := func(e *h.Editor, id rpc.ThreadID) rpc.TurnID {
+		return e.Start(h.Call(e, rpc.ThreadFork, rpc.ThreadForkParams{ThreadID: id}).Thread.ID, "go on")
+	}
+	resume := func(e *h.Editor, id rpc.ThreadID) rpc.TurnID { return h.Call(e, rpc.TurnResume, of(id)).TurnID }
+	for name, begin := range map[string]func(*h.Editor, rpc.ThreadID) rpc.TurnID{"fork": fork, "resume": resume} {
+		for _, target := range []string{"turn", "checkpoint"} {
+			t.Run(name+" after a rewind to a "+target, func(t *testing.T) {
+				p, e, id := open(t, full)
+				plan := rpc.PlanParams{CheckpointID: h.Call(e, rpc.CheckpointCreate, rpc.CheckpointCreateParams{}).CheckpointID}
+				turn := e.Start(id, "write", h.Write("a.txt", "x"), fakemodel.Reply{Status: 400, Error: "bad day"})
+				e.Ended(turn)
+				if target == "turn" {
+					plan = rpc.PlanParams{ThreadID: id, TurnID: turn, Scope: rpc.RewindFiles}
+				}
+				e.Rewind(plan)
+				e.Completed(begin(e, id))
+				h.Contains(t, p.LastRequest().Text(), "The user rewound")
+			})
+		}
+	}
+}
+
+func TestUndoingARewindPastNewWorkTellsTheModel(t *testing.T) {
+	p, e, id := open(t, full)
+	rewind := e.Rewind(rpc.PlanParams{ThreadID: id, TurnID: talk(e, id, 1, 1)[0]})
+	e.Run(id, "write", h.Write("a.txt", "x"), say("done"))
+	e.Rewind(rpc.PlanParams{RewindID: rewind.RewindID})
+	talk(e, id, 2, 2)
+	p.Expect("a.txt", "x")
+	h.Contains(t, p.LastRequest().Text(), "q1", "files were not")
+}
+
+func TestABranchThatIsReturnedToCanStillBeResumed(t *testing.T) {
+	_, e, id := open(t)
+	turn := e.Start(id, "go", fakemodel.Reply{Status: 400, Error: "bad day"})
+	e.Ended(turn)
+	rewind := e.Rewind(rpc.PlanParams{ThreadID: id, TurnID: turn})
+	h.Refused(e, rpc.TurnResume, of(id), rpc.CodeNoActiveTurn)
+	e.Rewind(rpc.PlanParams{RewindID: rewind.RewindID})
+	e.Completed(h.Call(e, rpc.TurnResume, of(id)).TurnID)
+}
+
+func TestRetriesOfASharedTurnAreRewoundApart(t *testing.T) {
+	for _, rewound := range []string{"source", "fork"} {
+		t.Run(rewound, func(t *testing.T) {
+			p, e, source := open(t, full)
+			turn := e.Run(source, "write", h.Write("shared.txt", "x"), say("done"))
+			threads := map[string]rpc.ThreadID{"source": source, "fork": h.Call(e, rpc.ThreadFork, rpc.ThreadForkParams{ThreadID: source}).Thread.ID}
+			want := h.Files{}
+			for name, id := range threads {
+				p.Model.Script(h.Write(name, "x"), say("done"))
+				e.Completed(h.Call(e, rpc.TurnRetry, rpc.RetryParams{ThreadID: id}).TurnID)
+				want[name] = "x"
+			}
+			e.Rewind(rpc.PlanParams{ThreadID: threads[rewound], TurnID: turn})
+			delete(want, rewound)
+			equal(t, "files", p.Files(), want)
+		})
+	}
+}
+
 func TestAForkIsAtOrBeforeATurnAndIdempotent(t *testing.T) {
 	_, e, id := open(t)
 	turns := talk(e, id, 1, 3)

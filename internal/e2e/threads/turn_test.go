@@ -113,6 +113,28 @@ func TestTheQueueIsBounded(t *testing.T) {
 	h.Refused(e, rpc.TurnQueue, input(id, "one more"), rpc.CodeTooLarge)
 }
 
+func TestTheQueuesTextIsBounded(t *testing.T) {
+	_, e, id := open(t)
+	e.Start(id, "first", held("never", "busy"))
+	large := input(id, strings.Repeat("x", 600<<10))
+	first := h.Call(e, rpc.TurnQueue, large).QueueID
+	h.Refused(e, rpc.TurnSteer, large, rpc.CodeTooLarge)
+	second := h.Call(e, rpc.TurnQueue, input(id, "small")).QueueID
+	h.Refused(e, rpc.QueueEdit, rpc.QueueEditParams{ThreadID: id, QueueID: second, Input: large.Input}, rpc.CodeTooLarge)
+	h.Call(e, rpc.QueueEdit, rpc.QueueEditParams{ThreadID: id, QueueID: first, Input: large.Input})
+}
+
+func TestAResumedTurnTellsTheModelToGoOnAndIsStillNamed(t *testing.T) {
+	p, e, id := open(t)
+	e.Start(id, "first", held("never", "busy"))
+	awaitText(e, "busy")
+	h.Call(e, rpc.TurnCancel, of(id))
+	p.Model.ScriptSide(say("A fine title"))
+	e.Completed(h.Call(e, rpc.TurnResume, of(id)).TurnID)
+	h.Contains(t, p.LastRequest().Text(), "Continue from where")
+	h.Await(e, rpc.ThreadUpdated, func(u rpc.ThreadResult) bool { return u.Thread.Title == "A fine title" })
+}
+
 func TestRetryLeavesTheFailedAttemptOutOfTheContext(t *testing.T) {
 	p, e, id := open(t, full)
 	first := e.Start(id, "do it", h.Write("a.txt", "attempt one"), fakemodel.Reply{Status: 400, Error: "bad day"})
