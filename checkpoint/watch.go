@@ -187,7 +187,8 @@ func (l *Log) lastAudit() {
 // blameFor returns ambient, unless the finding is one that the watcher missed.
 func (t *tx) blameFor(f finding, ambient *blame) *blame {
 	ctime, missed := t.watching.missed[f.path]
-	if !missed || ctime != f.stat.ctime || ctime == 0 {
+	// An unchanged stat with other content is a write that came between the stat and the read.
+	if !missed || ctime != f.stat.ctime || ctime == 0 || f.stat == f.was {
 		return ambient
 	}
 	at := positionAt(time.Unix(0, ctime))
