@@ -65,17 +65,22 @@ func (s *Set) prepareEdit(ctx context.Context, c *Caller, args editArgs) (*Actio
 	if !isText || !bytes.Equal(workspace.Encode(text, old.Data), old.Data) {
 		return nil, fmt.Errorf("%s is binary or damaged text, which an edit could not keep intact; change it with a command", p.Rel)
 	}
-	text, summary, err := makeEdits(text, edits)
+	text, summary, count, err := makeEdits(text, edits)
 	if err != nil {
 		return refusal(p, fmt.Errorf("%s: %w", p.Rel, err)), nil
 	}
 	seen, ok := c.Seen(p.Rel)
 	edit := &Edit{Path: p, Old: old, New: workspace.Encode(text, old.Data)}
-	return s.change(c, edit, fmt.Sprintf("Edited %s: %s.", p.Rel, summary), ok && seen == kv.Sum(old.Data))
+	action, err := s.change(c, edit, fmt.Sprintf("Edited %s: %s.", p.Rel, summary), ok && seen == kv.Sum(old.Data))
+	if err == nil {
+		// The rest of the file may change while the user decides, but replace_all must find no more than was shown.
+		action.Fingerprint = fmt.Sprint(count)
+	}
+	return action, err
 }
 
-// makeEdits makes every edit or none.
-func makeEdits(text string, edits []replacement) (result, summary string, err error) {
+// makeEdits makes every edit or none, and counts the replacements.
+func makeEdits(text string, edits []replacement) (result, summary string, count int, err error) {
 	legacy := !utf8.ValidString(text)
 	var done []string
 	for i, e := range edits {
@@ -86,14 +91,14 @@ func makeEdits(text string, edits []replacement) (result, summary string, err er
 			err = errors.New("the file is not UTF-8, so new_text must be ASCII; use an escape, or convert the file with a command first")
 		}
 		if err != nil && len(edits) > 1 {
-			return "", "", fmt.Errorf("nothing was changed, because of edit %d of %d: %w", i+1, len(edits), err)
+			return "", "", 0, fmt.Errorf("nothing was changed, because of edit %d of %d: %w", i+1, len(edits), err)
 		} else if err != nil {
-			return "", "", err
+			return "", "", 0, err
 		}
-		text = outcome.Text
+		text, count = outcome.Text, count+outcome.Count
 		done = append(done, summarise(outcome))
 	}
-	return text, strings.Join(done, "; "), nil
+	return text, strings.Join(done, "; "), count, nil
 }
 
 func addsUnicode(e replacement) bool {

@@ -154,3 +154,14 @@ func TestAcceptingAPlanLeavesPlanMode(t *testing.T) {
 	equal(t, "mode", e.State(id).Mode, rpc.ModeFull)
 	h.Contains(t, p.LastRequest().Text(), "Plan mode has ended")
 }
+
+func TestAnApprovedEditReplacesNoMoreThanItShowed(t *testing.T) {
+	p, e, id := open(t, h.Config{Files: h.Files{"a.txt": "old\n"}})
+	turn := e.Start(id, "go", use("edit_file", h.Args{"path": "a.txt", "old_text": "old", "new_text": "new", "replace_all": true}), say("done"))
+	asked := e.Approval()
+	p.Write("a.txt", "old\nmy own old line\n")
+	e.Approve(asked)
+	e.Completed(turn)
+	p.Expect("a.txt", "old\nmy own old line\n")
+	h.Contains(t, e.Results(turn)[0].Text, "conflict")
+}
