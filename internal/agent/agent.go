@@ -3,8 +3,9 @@
 // To follow a turn, read TurnStart in turns.go, then the loop in loop.go. The
 // loop keeps nothing that matters in memory: it reads the turn's state from the
 // journal, takes one step, and commits it. A step is a request to the model
-// (ask.go) or the next of its tool calls (calls.go, effect.go). A turn that
-// must wait has no goroutine; whichever transition frees it wakes it (run.go).
+// (ask.go) or the next of its tool calls (calls.go, vet.go, effect.go), until
+// the turn ends (end.go) or is stopped (cancel.go). A turn that must wait has
+// no goroutine; whichever transition frees it wakes it (run.go).
 package agent
 
 import (

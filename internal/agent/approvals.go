@@ -100,7 +100,8 @@ func (a *Agent) remember(t *thread.Thread, approval *thread.Approval, p rpc.Reso
 	}
 	rules := policy.Chosen(approval.Rules, p.Match)
 	for i := range rules {
-		if rules[i].Scope, rules[i].Deny = p.Remember, p.Decision == rpc.Reject; p.Remember == rpc.ScopeThread {
+		rules[i].Scope, rules[i].Deny = p.Remember, p.Decision == rpc.Reject
+		if p.Remember == rpc.ScopeThread {
 			rules[i].ThreadID = approval.ThreadID
 		}
 	}

@@ -147,7 +147,8 @@ func recordTools(t *thread.Thread, tools []model.Tool, reply []*thread.Record) e
 	if now == was || len(reply) == 0 {
 		return nil
 	}
-	if t.Tools = now; was == "" {
+	t.Tools = now
+	if was == "" {
 		reply[0].Settings = settings
 		return nil
 	}

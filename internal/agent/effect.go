@@ -29,7 +29,8 @@ func (r *run) runEffect(s *thread.State, c *call) error {
 		r.races++
 		return nil // Nothing has happened. The loop prepares the call again, against the new content.
 	}
-	if r.races = 0; err != nil {
+	r.races = 0
+	if err != nil {
 		c.result = r.failed(c, err)
 		return r.settle(c)
 	}
@@ -70,7 +71,7 @@ func (r *run) openOp(author checkpoint.Author, c *call) (*checkpoint.Op, error) 
 	case c.action.Effect == tool.Writes:
 		return r.files.Write(r.ctx, author, r.client.Editor, edit.Path, edit.Old, edit.New)
 	case c.action.Effect != tool.Runs, c.action.Access.Kind == policy.Command && c.verdict.ReadOnly:
-		return nil, nil //nolint:nilnil // It changes no file.
+		return nil, nil // It changes no file.
 	case c.action.Access.Kind == policy.MCP:
 		return r.files.Command(r.ctx, author, checkpoint.MCP)
 	case c.verdict.Sandbox:

@@ -76,5 +76,5 @@ func (a *Agent) askTitle(ctx context.Context, cfg *config.Config, small string, 
 		System: titleText, Effort: "none", MaxTokens: 1000,
 		Messages: []*model.Message{{Role: model.User, Text: "<message>\n" + tool.Shorten(prompt.Text, 2000) + "\n</message>"}},
 	}, model.Observer{})
-	return strings.Trim(thread.OneLine(reply.Text, 200), "\"'`#* \n"), err
+	return strings.Trim(thread.OneLine(reply.Text, thread.MaxTitle), "\"'`#* \n"), err
 }

@@ -3,8 +3,6 @@ package agent
 import (
 	"cmp"
 	"context"
-	"slices"
-	"strings"
 
 	"github.com/agent-lsp/agent-lsp/checkpoint"
 	"github.com/agent-lsp/agent-lsp/internal/thread"
@@ -32,7 +30,8 @@ func (a *Agent) RewindPlan(ctx context.Context, c Client, p rpc.PlanParams) (rpc
 	if err != nil {
 		return rpc.Plan{}, err
 	}
-	if sel.Paths, sel.Hunks = p.Paths, p.Hunks; scope == rpc.RewindConversation {
+	sel.Paths, sel.Hunks = p.Paths, p.Hunks
+	if scope == rpc.RewindConversation {
 		sel = checkpoint.Selection{Thread: sel.Thread}
 	}
 	var encoded []byte
@@ -45,7 +44,8 @@ func (a *Agent) RewindPlan(ctx context.Context, c Client, p rpc.PlanParams) (rpc
 		return rpc.Plan{}, invalid("this rewind moves no conversation; give threadId and turnId, or another scope")
 	}
 	plan, err := a.files.Plan(ctx, c.Editor, sel, encoded)
-	if plan.Conversation = m != nil; prompt != nil && prompt.Source == rpc.SourceUser {
+	plan.Conversation = m != nil
+	if prompt != nil && prompt.Source == rpc.SourceUser {
 		plan.Prompt, plan.Attachments = prompt.Text, prompt.Attachments
 	}
 	return plan, err
@@ -164,82 +164,30 @@ func (a *Agent) follow(t *thread.Thread, encoded []byte, paths []string) error {
 	if err := kv.Decode(encoded, &m); err != nil {
 		return err
 	}
-	// A mode change or a job's report since the preview is no reason to refuse.
-	later, err := a.journal.Marks(t.Path.After(m.From.Leaf()), thread.Forward, 1)
-	if _, same := t.Path.Find(string(m.From.LeafID())); err == nil && (len(later) > 0 || !same && len(m.From) > 0) {
-		err = rpc.Errorf(rpc.CodeStalePlan, "the conversation has moved on since this preview; plan the rewind again")
+	if moved, err := a.movedOn(t.Path, m.From); err != nil {
+		return err
+	} else if moved {
+		return rpc.Errorf(rpc.CodeStalePlan, "the conversation has moved on since this preview; plan the rewind again")
 	}
-	if err == nil && m.Parts {
-		err = a.tellIfParted(t.State, m.From, m.To)
-	}
-	return cmp.Or(err, t.Revisit(m.To))
-}
-
-func (a *Agent) tellLeftAlone(id rpc.ThreadID, files []rpc.PlanFile) {
-	var left []string
-	for _, f := range files {
-		if !f.Applied && f.Status != rpc.FileNoop {
-			left = append(left, f.Path)
-		}
-	}
-	if len(left) > 0 {
-		a.logged("note a partial rewind", a.journal.Update(id, func(t *thread.Thread) error {
-			t.Tell("The user rewound the conversation, but these files could not be rewound with it: " + listPaths(left) + ". " + lookAgain)
-			return nil
-		}))
-	}
-}
-
-const lookAgain = "Read files again before you rely on them."
-
-// tellIfParted leaves a note on s if its conversation goes from one path to
-// another while the files stay, and the turns that differ changed files.
-func (a *Agent) tellIfParted(s *thread.State, from, to thread.Path) error {
-	shared := from.Shared(to)
-	// The turn that the paths part in counts too, unless both end it there.
-	var turns []thread.Mark
-	if cutTurn, _, err := a.journal.FindTurn(from.Before(shared+1), ""); err == nil {
-		if _, whole, err := a.journal.FindTurn(from, cutTurn.ID); err == nil && whole.Leaf() > shared {
-			turns = append(turns, cutTurn)
-		}
-	}
-	for _, path := range []thread.Path{from, to} {
-		later, err := a.journal.Marks(path.After(shared), thread.Forward, 0)
-		if err != nil {
+	if m.Parts {
+		if err := a.tellIfParted(t.State, m.From, m.To); err != nil {
 			return err
 		}
-		turns = append(turns, later...)
 	}
-	for _, turn := range turns {
-		if n, err := a.files.FileCount(turn.ID); err != nil {
-			return err
-		} else if n > 0 {
-			s.Tell("The conversation was moved, but files were not: they may hold changes that you have no record of here, or lack ones that you have. " + lookAgain)
-			break
-		}
-	}
-	return nil
+	return t.Revisit(m.To)
 }
 
-// tellOfRewinds leaves a note on s if the workspace was rewound to a checkpoint
-// since source, which is s or its origin, last ran. Such a rewind belongs to no thread.
-func (a *Agent) tellOfRewinds(s, source *thread.State) error {
-	if source.Turn != nil || len(source.Path) == 0 {
-		return nil
+// movedOn reports whether a branch has left the previewed one, or has since gained a
+// turn or what may be changes to files. A mode change or a turn's end is neither.
+func (a *Agent) movedOn(now, previewed thread.Path) (moved bool, err error) {
+	if _, kept := now.Find(string(previewed.LeafID())); !kept && len(previewed) > 0 {
+		return true, nil
 	}
-	recent, err := a.files.Rewinds(rpc.RewindListParams{Limit: 5})
-	if slices.ContainsFunc(recent.Rewinds, func(r rpc.Rewind) bool { return r.ThreadID == "" && r.Files > 0 && r.Time >= source.UpdatedAt() }) {
-		s.Tell("The user rewound the workspace to a checkpoint, so files may no longer be as this conversation left them. " + lookAgain)
-	}
-	return err
-}
-
-func listPaths(paths []string) string {
-	const most = 30
-	if len(paths) > most {
-		return strings.Join(paths[:most], ", ") + " and more"
-	}
-	return strings.Join(paths, ", ")
+	_, err = a.journal.Walk(now.After(previewed.Leaf()), thread.Forward, func(r *thread.Record) bool {
+		moved = r.StartsTurn() || r.Source == rpc.SourceTask || r.Result != nil && (r.Result.ChangeCount > 0 || r.Result.ThreadID != "")
+		return !moved
+	})
+	return moved, err
 }
 
 // RewindList answers rewind/list.

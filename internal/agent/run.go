@@ -3,7 +3,6 @@ package agent
 import (
 	"context"
 	"runtime/debug"
-	"slices"
 
 	"github.com/rs/zerolog"
 
@@ -33,8 +32,9 @@ type run struct {
 	model  *model.Client
 	system string
 	races  int // How often the next edit has lost to another writer.
-	// noSummary says that a summary failed in this turn, and warned that the user knows of damaged entries.
-	noSummary, warned bool
+
+	noSummary bool // A summary has failed in this turn.
+	warned    bool // The user was told of damaged entries.
 }
 
 // wake has a thread's turn go on once the transition has committed, if it can.
@@ -127,74 +127,6 @@ func (a *Agent) running(id rpc.ThreadID) *run {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return a.runs[id]
-}
-
-// stop cancels the turns of a thread and its sub-agents, with the jobs that
-// they started, or with all of their jobs. It ends the turns only once nothing
-// of theirs runs, so that nothing is written after a client hears of the end.
-func (a *Agent) stop(id rpc.ThreadID, c Client, allJobs bool) error {
-	var stopped []string
-	for {
-		var awake []chan struct{}
-		var jobs []string
-		err := a.journal.Update(id, func(t *thread.Thread) error {
-			working, err := t.Working()
-			if err != nil {
-				return err
-			}
-			for _, member := range working {
-				awake = append(awake, a.interrupt(member.ID)...)
-				for _, job := range member.Jobs {
-					ours := allJobs || member != t || t.Turn != nil && job.Turn == t.Turn.ID
-					if ours && !slices.Contains(stopped, job.ID) {
-						jobs = append(jobs, job.ID)
-					}
-				}
-			}
-			if len(awake) > 0 || len(jobs) > 0 {
-				return nil
-			}
-			return a.endCancelled(t, working, c)
-		})
-		if err != nil || len(awake) == 0 && len(jobs) == 0 {
-			return err
-		}
-		for _, job := range jobs {
-			_ = a.tools.StopJob(job) // It fails only for a job that is gone.
-		}
-		for _, asleep := range awake {
-			<-asleep
-		}
-		stopped = append(stopped, jobs...)
-	}
-}
-
-// interrupt cancels a thread's run, and returns what to wait for.
-func (a *Agent) interrupt(id rpc.ThreadID) []chan struct{} {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	r := a.runs[id]
-	if r == nil {
-		return nil
-	}
-	if r.cancel(); r.asleep == nil {
-		return nil
-	}
-	return []chan struct{}{r.asleep}
-}
-
-func (a *Agent) endCancelled(t *thread.Thread, working []*thread.Thread, c Client) error {
-	hadTurn := t.Turn != nil
-	if err := t.Cancel(); err != nil {
-		return err
-	}
-	for _, member := range working {
-		a.wake(member, c) // Drops its run.
-	}
-	if !hadTurn {
-		return nil
-	}
-	return a.wakeParent(t, c)
 }
 
 // guarded turns a panic into the error of the work that caused it.

@@ -76,7 +76,8 @@ func (s *stream) send() {
 	}
 	s.next.Seq++
 	delta := s.next
-	if delta.Text = string(s.pending); s.skipped {
+	delta.Text = string(s.pending)
+	if s.skipped {
 		delta.Text = "\n[…]\n" + strings.ToValidUTF8(delta.Text, "")
 	}
 	switch delta.Kind {

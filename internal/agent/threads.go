@@ -62,9 +62,11 @@ func (a *Agent) ThreadCreate(_ context.Context, c Client, p rpc.ThreadCreatePara
 		return wire(nil, err)
 	}
 	s.Name(p.Title, thread.ByUser)
-	defer a.tools.Connect(cfg)
-	defer a.files.Refresh()
-	return wire(a.journal.Create(thread.Request{ID: p.RequestID, Content: []any{rpc.ThreadCreate, p}}, s))
+	created, err := a.journal.Create(thread.Request{ID: p.RequestID, Content: []any{rpc.ThreadCreate, p}}, s)
+	// What the first turn needs gets under way while the user types.
+	a.files.Refresh()
+	a.tools.Connect(cfg)
+	return wire(created, err)
 }
 
 // ThreadList answers thread/list.
@@ -93,18 +95,27 @@ func (a *Agent) ThreadRead(_ context.Context, _ Client, p rpc.ThreadReadParams) 
 // ThreadUpdate answers thread/update.
 func (a *Agent) ThreadUpdate(_ context.Context, _ Client, p rpc.ThreadUpdateParams) (rpc.ThreadResult, error) {
 	return a.change(p.ThreadID, func(t *thread.Thread) error {
-		if p.Title != nil && strings.TrimSpace(*p.Title) == "" {
-			return invalid("the title is empty; give one line of text")
-		} else if p.Title != nil {
+		if p.Title != nil {
+			if thread.OneLine(*p.Title, thread.MaxTitle) == "" {
+				return invalid("the title is empty; give one line of text")
+			}
 			t.Name(*p.Title, thread.ByUser)
 		}
-		t.Archived, t.Unread = *cmp.Or(p.Archived, &t.Archived), *cmp.Or(p.Unread, &t.Unread)
-		mode, effort := cmp.Or(p.Mode, t.Mode), *cmp.Or(p.Effort, &t.Effort)
+		t.Archived, t.Unread = given(p.Archived, t.Archived), given(p.Unread, t.Unread)
+		mode, effort := cmp.Or(p.Mode, t.Mode), given(p.Effort, t.Effort)
 		if err := checkSettings(p.Model, mode, effort); err != nil {
 			return err
 		}
 		return t.Configure(cmp.Or(p.Model, t.Model), mode, effort)
 	})
+}
+
+// given returns an optional param, or else the present value.
+func given[T any](param *T, present T) T {
+	if param != nil {
+		return *param
+	}
+	return present
 }
 
 // ThreadSetTodos answers thread/setTodos.

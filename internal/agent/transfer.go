@@ -26,7 +26,8 @@ func (a *Agent) ThreadExport(ctx context.Context, c Client, p rpc.ExportParams) 
 	} else {
 		data, result.Entries, err = a.transcript(p.ThreadID, scrub)
 	}
-	switch result.Redactions = scrub.Redactions; {
+	result.Redactions = scrub.Redactions
+	switch {
 	case err != nil:
 	case p.Path != "":
 		err = a.writeExport(ctx, p.Path, data)

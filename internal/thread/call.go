@@ -59,8 +59,9 @@ func (t *Thread) Dispatch(id rpc.CallID, child rpc.ThreadID) error {
 	if c.Phase != Prepared || c.Approval != "" && c.Approval != rpc.ApprovalApproved {
 		return fmt.Errorf("call %s is %s, with approval %q, and cannot run", id, c.Phase, c.Approval)
 	}
-	if c.Phase, c.Child = Dispatching, child; child != "" {
-		c.Phase = Delegated
+	c.Phase = Dispatching
+	if child != "" {
+		c.Phase, c.Child = Delegated, child
 	}
 	return nil
 }

@@ -82,7 +82,8 @@ func (p Path) Shared(q Path) (seq uint64) {
 		if p[i].Thread != q[i].Thread || p[i].From != q[i].From {
 			break
 		}
-		if seq = min(p[i].To, q[i].To); p[i].To != q[i].To {
+		seq = min(p[i].To, q[i].To)
+		if p[i].To != q[i].To {
 			break
 		}
 	}

@@ -122,7 +122,8 @@ func (j *Journal) mentions(s *State, query []byte) (found bool, err error) {
 		return true, nil
 	}
 	err = j.scan(s.Path, texts, Backward, func(_ rpc.EntryID, _ uint64, text []byte) error {
-		if found = bytes.Contains(text, query); found {
+		found = bytes.Contains(text, query)
+		if found {
 			return kv.Stop
 		}
 		return nil
@@ -144,7 +145,8 @@ func (j *Journal) Marks(p Path, dir Direction, limit int) (marks []Mark, err err
 		// A damaged label must not hide the turn from a rewind.
 		m := Mark{ID: id, Seq: seq}
 		_ = kv.Decode(value, &m)
-		if marks = append(marks, m); len(marks) == limit {
+		marks = append(marks, m)
+		if len(marks) == limit {
 			return kv.Stop
 		}
 		return nil

@@ -30,6 +30,9 @@ type Record struct {
 	Blobs [][]byte `json:"-"`
 }
 
+// StartsTurn reports whether the entry is the first of a turn: its message, or the mark of a retry.
+func (r *Record) StartsTurn() bool { return r.TurnID == r.ID }
+
 // A stored entry is the SHA-256 of its JSON, followed by that JSON unless it is
 // large enough to be a blob.
 const maxInline = 64 << 10
@@ -80,8 +83,8 @@ func (t *Thread) put(r *Record, parent rpc.EntryID, depth int) error {
 	if r.Kind == rpc.KindUser || r.Kind == rpc.KindAssistant {
 		b.Set(texts.of(t.ID).Num(r.Seq), []byte(strings.ToLower(r.Text)))
 	}
-	if r.Kind == rpc.KindUser && r.TurnID == r.ID {
-		b.SetJSON(turns.of(t.ID).Num(r.Seq), Mark{Label: OneLine(r.Text, maxTitle), Time: r.Time})
+	if r.Kind == rpc.KindUser && r.StartsTurn() {
+		b.SetJSON(turns.of(t.ID).Num(r.Seq), Mark{Label: OneLine(r.Text, MaxTitle), Time: r.Time})
 	}
 	return nil
 }
@@ -130,11 +133,14 @@ func (j *Journal) Walk(p Path, dir Direction, visit func(*Record) bool) (unreada
 		} else if err != nil {
 			return err
 		}
-		if read++; visit(r) {
+		read++
+		if visit(r) {
 			return nil
 		}
-		if covered = p.Before(seq + 1); dir == Backward {
+		if dir == Backward {
 			covered = p.After(seq - 1)
+		} else {
+			covered = p.Before(seq + 1)
 		}
 		return kv.Stop
 	})

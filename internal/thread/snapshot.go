@@ -2,6 +2,7 @@ package thread
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -75,18 +76,21 @@ func (j *Journal) snapshot(s *State) (*Snapshot, error) {
 
 // checkTree verifies snapshots from elsewhere, as far as the journal and its readers rely on them.
 func checkTree(tree []*Snapshot) error {
+	if len(tree) == 0 {
+		return errors.New("it holds no thread")
+	}
 	known := map[rpc.ThreadID]bool{}
 	for i, s := range tree {
-		if s == nil || !validID(s.ID) || known[s.ID] || RootOf(s.ID) != tree[0].ID || known[s.Parent] == (i == 0) || i == 0 && s.Parent != "" {
-			return fmt.Errorf("thread %d is out of place", i+1)
+		if s == nil || !validID(s.ID) || known[s.ID] || RootOf(s.ID) != tree[0].ID {
+			return fmt.Errorf("thread %d has a wrong id", i+1)
+		}
+		if placed := known[s.Parent] || i == 0 && s.Parent == ""; !placed {
+			return fmt.Errorf("thread %d does not follow its parent", i+1)
 		}
 		known[s.ID] = true
 		if err := s.check(); err != nil {
 			return err
 		}
-	}
-	if len(tree) == 0 {
-		return fmt.Errorf("it holds no thread")
 	}
 	return nil
 }

@@ -105,11 +105,12 @@ const (
 	ByUser
 )
 
-const maxTitle = 200
+// MaxTitle is the most characters of a title or a label.
+const MaxTitle = 200
 
 // Name sets the title to text's first line, unless a higher rank chose the present one.
 func (s *State) Name(text string, by Namer) {
-	if title := OneLine(text, maxTitle); title != "" && by >= s.TitleBy {
+	if title := OneLine(text, MaxTitle); title != "" && by >= s.TitleBy {
 		s.Title, s.TitleBy = title, by
 	}
 }

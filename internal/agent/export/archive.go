@@ -36,7 +36,8 @@ type manifest struct {
 func blobRefs(r *thread.Record) (refs []*string) {
 	parts := r.Attachments
 	if r.Result != nil {
-		if parts = r.Result.Images; r.Result.ArtifactID != "" {
+		parts = r.Result.Images
+		if r.Result.ArtifactID != "" {
 			refs = append(refs, &r.Result.ArtifactID)
 		}
 	}
@@ -96,7 +97,8 @@ func zipped(files map[string][]byte) ([]byte, error) {
 	var out bytes.Buffer
 	z, size := zip.NewWriter(&out), 0
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		if size += len(files[name]); size > MaxArchive {
+		size += len(files[name])
+		if size > MaxArchive {
 			return nil, rpc.Errorf(rpc.CodeTooLarge, "the thread is larger than an archive's %d MiB; export it as Markdown, or export a fork of an earlier turn", MaxArchive>>20)
 		}
 		w, err := z.Create(name)

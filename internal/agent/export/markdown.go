@@ -61,7 +61,8 @@ func toolUse(call *rpc.ToolCall, r *thread.Record) string {
 func ticks(text string, n int) string {
 	run := 0
 	for _, c := range []byte(text) {
-		if run++; c != '`' {
+		run++
+		if c != '`' {
 			run = 0
 		}
 		n = max(n, run+1)
@@ -76,7 +77,8 @@ func fence(language, text string) string {
 
 func code(text string) string {
 	mark := ticks(text, 1)
-	if text = strings.ReplaceAll(text, "\n", " "); len(mark) > 1 {
+	text = strings.ReplaceAll(text, "\n", " ")
+	if len(mark) > 1 {
 		text = " " + text + " "
 	}
 	return mark + text + mark

@@ -72,7 +72,8 @@ func (s *Scrubber) call(r *thread.Record) {
 	}
 	if r.Call.Kind == rpc.ToolExecute {
 		words := strings.FieldsFunc(strings.ReplaceAll(r.Call.Arguments, `\n`, " "), func(c rune) bool { return strings.ContainsRune(" \\\"'`{}()<>|&;,=:", c) })
-		if private = slices.ContainsFunc(words, s.Private); private && strings.ContainsAny(r.Call.Arguments, "<>") {
+		private = slices.ContainsFunc(words, s.Private)
+		if private && strings.ContainsAny(r.Call.Arguments, "<>") {
 			// It may carry the file's content: a redirect or a here-document.
 			r.Call.Arguments, r.Call.Title = "{}", withheld
 		}

@@ -105,7 +105,7 @@ func (w *Window) input(r *thread.Record) {
 		w.push(r.Seq, w.withImages(&model.Message{Role: model.User, Text: text}, r.Attachments))
 		w.last().entries = []*thread.Record{r}
 	}
-	if r.TurnID == r.ID {
+	if r.StartsTurn() {
 		w.items[first].prompt, w.stopped = true, false
 	}
 }
@@ -159,11 +159,13 @@ func (w *Window) result(r *thread.Record) {
 		return
 	}
 	m := &model.Message{Role: model.Result, CallID: wireID(w.open[i]), Text: r.Text, IsError: r.Result.Status != rpc.CallCompleted}
-	if m = w.withImages(m, r.Result.Images); r.Seq < w.compaction.TrimBefore {
+	m = w.withImages(m, r.Result.Images)
+	if r.Seq < w.compaction.TrimBefore {
 		m = trimmed(m)
 	}
 	w.push(r.Seq, m)
-	if w.open = slices.Delete(w.open, i, i+1); len(w.open) > 0 {
+	w.open = slices.Delete(w.open, i, i+1)
+	if len(w.open) > 0 {
 		return
 	}
 	// They take the result's seq, so that seqs rise and no cut parts a call from its result.

@@ -26,12 +26,14 @@ func (w *Window) Due(b Budget) bool {
 	size := w.Tokens(b)
 	// When the last compaction did not get below the threshold, another is worth trying only after real growth.
 	futile := w.floor > b.threshold() && size < w.floor+b.Window/10
-	return size > b.threshold() && !futile || b.MaxMessages > 0 && w.count() > b.MaxMessages
+	return size > b.threshold() && !futile || w.tooMany(b)
 }
 
-// count leaves out the summary.
-func (w *Window) count() int { return len(w.items) - w.firstEntry() }
+func (w *Window) tooMany(b Budget) bool {
+	return b.MaxMessages > 0 && len(w.items)-w.firstEntry() > b.MaxMessages
+}
 
+// firstEntry returns the index of the first item after the summary.
 func (w *Window) firstEntry() int {
 	if i := slices.IndexFunc(w.items, func(it item) bool { return it.seq > 0 }); i >= 0 {
 		return i
@@ -54,18 +56,19 @@ func (w *Window) Plan(b Budget, trigger rpc.CompactionTrigger) (Cut, bool) {
 	}
 	size := func(from int) int { return int(scale * float64(w.sizeFrom(from, cut.TrimBefore))) }
 	goal, first, end := room*6/10, w.firstEntry(), len(w.items)
-	tooMany := b.MaxMessages > 0 && w.count() > b.MaxMessages
+	tooMany := w.tooMany(b)
 
+	// The aim is six tenths of the room, with the newest three tenths left whole.
 	keep := w.tail(int(float64(room)*0.3/scale), b.MaxMessages/2, trigger)
 	cut.TrimBefore = max(cut.TrimBefore, w.seqAt(keep))
-	if size(0) <= goal && !tooMany && trigger != rpc.CompactManual && trigger != rpc.CompactClear {
-		keep = first
+	if size(0) <= goal && !tooMany && !onDemand(trigger) {
+		keep = first // Trimming is enough.
 	}
 	if size(keep) > goal {
-		cut.TrimBefore = w.leaf + 1
+		cut.TrimBefore = w.leaf + 1 // Even the newest output has to be trimmed.
 	}
 	if keep < end && size(keep) > room && w.items[keep].Role == model.Assistant {
-		keep = end
+		keep = end // Even the last reply has to be folded.
 	}
 	w.foldBefore(&cut, keep)
 	cut.TokensAfter = b.fixed() + size(keep)
@@ -80,15 +83,21 @@ func (w *Window) Plan(b Budget, trigger rpc.CompactionTrigger) (Cut, bool) {
 	}
 }
 
+func onDemand(trigger rpc.CompactionTrigger) bool {
+	return trigger == rpc.CompactManual || trigger == rpc.CompactClear
+}
+
+// foldBefore has the cut fold the items before keep, and carry the running turn's request past it.
 func (w *Window) foldBefore(cut *Cut, keep int) {
 	cut.FirstKept, cut.folded, cut.mode = w.seqAt(keep), w.items[w.firstEntry():keep], w.mode
 	if keep < len(w.items) {
 		cut.mode = w.items[keep].mode
 	}
 	start := w.lastPrompt()
-	if cut.Trigger == rpc.CompactManual || cut.Trigger == rpc.CompactClear || start >= keep {
+	if onDemand(cut.Trigger) || start >= keep {
 		return
-	} else if start < 0 {
+	}
+	if start < 0 {
 		cut.prompt = w.prompt
 		return
 	}
@@ -133,7 +142,7 @@ func (w *Window) tail(maxTokens, maxMessages int, trigger rpc.CompactionTrigger)
 	switch last := w.lastPrompt(); {
 	case trigger == rpc.CompactManual && last > first && estimate(w.items[last:]) <= maxTokens:
 		return last
-	case trigger == rpc.CompactManual, trigger == rpc.CompactClear:
+	case onDemand(trigger):
 		return end
 	}
 	group, turn, size := end, end, 0
@@ -144,7 +153,8 @@ func (w *Window) tail(maxTokens, maxMessages int, trigger rpc.CompactionTrigger)
 		}
 		// Items that share a seq come from one entry, or wait behind one result.
 		if w.items[i].Role != model.Result && (i == first || w.items[i-1].seq < w.items[i].seq) {
-			if group = i; w.items[i].prompt {
+			group = i
+			if w.items[i].prompt {
 				turn = i
 			}
 		}

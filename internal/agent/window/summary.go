@@ -27,7 +27,8 @@ func (c Cut) Summarise(ctx context.Context, client *model.Client) (summary strin
 			InputTokens: (len(summaryPrompt) + len(text)) / BytesPerToken,
 		}, model.Observer{})
 		usage = usage.Add(reply.Usage)
-		if summary = strings.TrimSpace(reply.Text); err != nil {
+		summary = strings.TrimSpace(reply.Text)
+		if err != nil {
 			return "", usage, err
 		} else if summary == "" {
 			return "", usage, errors.New("the model wrote an empty summary")

@@ -76,6 +76,23 @@ func TestAPlanGoesStaleWhenTheConversationMovesOn(t *testing.T) {
 	h.Refused(e, rpc.RewindApply, rpc.ApplyParams{PlanID: plan.PlanID}, rpc.CodeStalePlan)
 }
 
+func TestAPlanGoesStaleWhenItsTurnChangesMoreFiles(t *testing.T) {
+	p, e, id := open(t)
+	turn := e.Start(id, "go", h.Write("a.txt", "x"), held("never", "written"))
+	asked := e.Approval()
+	preview := func() rpc.ApplyParams {
+		return rpc.ApplyParams{PlanID: h.Call(e, rpc.RewindPlan, rpc.PlanParams{ThreadID: id, TurnID: turn}).PlanID}
+	}
+	early := preview()
+	e.Approve(asked)
+	awaitText(e, "written")
+	late := preview()
+	h.Call(e, rpc.TurnCancel, of(id))
+	h.Refused(e, rpc.RewindApply, early, rpc.CodeStalePlan)
+	h.Call(e, rpc.RewindApply, late)
+	p.Expect("a.txt", h.Absent)
+}
+
 func TestTheModelIsToldWhenFilesAndConversationPart(t *testing.T) {
 	for scope, want := range map[rpc.RewindScope]string{rpc.RewindFiles: "rewound these files", rpc.RewindConversation: "files were not"} {
 		t.Run(string(scope), func(t *testing.T) {
