@@ -60,8 +60,9 @@ export class Activity {
     if (method === 'approval/requested' || method === 'approval/resolved') this.readApprovals();
     if (method === 'thread/deleted') this.readThreads();
     if (method === 'thread/updated' && !params.thread.parentId) {
-      if (params.thread.status === 'running') this.running.add(params.thread.id);
-      else this.running.delete(params.thread.id);
+      const { id, status } = params.thread;
+      if (this.running.has(id) === (status === 'running')) return;
+      if (!this.running.delete(id)) this.running.add(id);
       this.changed.fire();
     }
   }

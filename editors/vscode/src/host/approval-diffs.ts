@@ -18,6 +18,7 @@ export function registerApprovalDiffs(context: vscode.ExtensionContext, activity
   let known: string[] = [];
   activity.onDidChange(() => {
     const ended = known.filter((id) => !find(id));
+    if (known.length + activity.pending.length === 0) return;
     known = activity.pending.map(({ approval }) => approval.id);
     const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
     const stale = tabs.filter((tab) => ended.includes(approvalOf(tab) ?? ''));

@@ -7,8 +7,8 @@ import { registerCommands } from './ui';
 
 type Handlers = { [A in keyof HostActions]?: (params: HostActions[A]) => unknown };
 
-// Streamed text waits this long for more, so the view draws at most once a frame.
-const deltaDelayMs = 24;
+// Streamed text and news of other threads wait this long for more, so the view draws at most once a frame.
+const batchMs = 24;
 
 /** The host's end of the chat view. */
 export class Chat implements vscode.WebviewViewProvider {
@@ -37,7 +37,9 @@ export class Chat implements vscode.WebviewViewProvider {
       }),
     );
     folders.onEvent(({ server, event }) => {
-      if (server === folders.current?.server) this.post({ event }, event.method === 'turn/delta');
+      if (server !== folders.current?.server) return;
+      const urgent = event.method === 'thread/entry' && event.params.threadId === folders.current.threadId;
+      this.post({ event }, !urgent);
     });
     this.handle({
       ready: () => this.greet(),
@@ -73,7 +75,7 @@ export class Chat implements vscode.WebviewViewProvider {
     if (!this.ready) return;
     this.outbox.push(message);
     if (!mayWait) clearTimeout(this.timer);
-    if (!mayWait || !this.timer) this.timer = setTimeout(() => this.flush(), mayWait ? deltaDelayMs : 0);
+    if (!mayWait || !this.timer) this.timer = setTimeout(() => this.flush(), mayWait ? batchMs : 0);
   }
 
   resolveWebviewView(view: vscode.WebviewView): void {

@@ -13,7 +13,6 @@ export function registerEditor(context: vscode.ExtensionContext, folders: Folder
     const server = folders.current?.server;
     const isFile = server && editor?.document.uri.scheme === 'file';
     chat.share({ editor: isFile ? partOf(server, editor.document.uri, editor.selection) : null });
-    return Promise.resolve();
   });
   /** Turns the chat to the folder that a file is in. */
   const turnTo = (uri: vscode.Uri): Server => {

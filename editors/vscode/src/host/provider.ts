@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { confirm, setContext } from './ui';
+import { confirm } from './ui';
 
 type Environment = Record<string, string>;
 
@@ -55,7 +55,6 @@ export class Provider {
     // OpenAI and its imitators share a key variable, so an old address must not receive a new key.
     const stale = { AGENT_LSP_MODEL: undefined, ...('OPENAI_API_KEY' in added && { OPENAI_BASE_URL: undefined }) };
     await this.context.secrets.store(secret, JSON.stringify({ ...(await this.environment()), ...stale, ...added }));
-    setContext('connected', true);
     return true;
   }
 

@@ -103,7 +103,7 @@ export class Review {
     this.read();
   }
 
-  private readonly afterTyping = coalesce(250, () => Promise.resolve(this.read()));
+  private readonly afterTyping = coalesce(250, () => this.read());
 
   /** Reads what is stale. Typing makes only its own file so, however many are under review. */
   private readonly read = coalesce(30, async () => {

@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { count } from '../wording';
 import type { Activity } from './activity';
 import type { ThreadTree } from './thread-tree';
+import { coalesce } from './ui';
 
 /** Shows the agent's activity in the status bar and as a badge on its icon. */
 export function registerStatusBar(context: vscode.ExtensionContext, activity: Activity, tree: ThreadTree): void {
@@ -10,7 +11,7 @@ export function registerStatusBar(context: vscode.ExtensionContext, activity: Ac
   item.command = 'agentLsp.showPending';
   context.subscriptions.push(item);
 
-  activity.onDidChange(() => {
+  const draw = coalesce(100, () => {
     const waiting = activity.pending.length;
     const running = activity.running.size;
     if (waiting) {
@@ -28,4 +29,5 @@ export function registerStatusBar(context: vscode.ExtensionContext, activity: Ac
     // The tree carries the badge, because the chat's view does not exist until it is first opened.
     tree.view.badge = { value: waiting, tooltip: waiting ? item.tooltip : '' };
   });
+  activity.onDidChange(draw);
 }

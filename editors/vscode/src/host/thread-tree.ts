@@ -29,7 +29,7 @@ export class ThreadTree implements vscode.TreeDataProvider<Row> {
 
   private readonly changed = new vscode.EventEmitter<undefined>();
   readonly onDidChangeTreeData = this.changed.event;
-  private readonly refresh = coalesce(100, () => Promise.resolve(this.changed.fire(undefined)));
+  private readonly refresh = coalesce(100, () => this.changed.fire(undefined));
 
   constructor(
     context: vscode.ExtensionContext,

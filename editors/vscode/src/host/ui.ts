@@ -46,17 +46,19 @@ export async function confirm(message: string, detail: string, button: string): 
  * Returns a function that runs job soon. Calls made meanwhile share one run,
  * and runs never overlap, so the last answer is the newest.
  */
-export function coalesce(delayMs: number, job: () => Promise<void>): () => void {
+export function coalesce(delayMs: number, job: () => Promise<void> | void): () => void {
   let queued = false;
   let last = Promise.resolve();
   return () => {
     if (queued) return;
     queued = true;
     setTimeout(() => {
-      last = last.then(() => {
-        queued = false;
-        return job().catch((error: unknown) => log().warn(messageOf(error)));
-      });
+      last = last
+        .then(() => {
+          queued = false;
+          return job();
+        })
+        .catch((error: unknown) => log().warn(messageOf(error)));
     }, delayMs);
   };
 }

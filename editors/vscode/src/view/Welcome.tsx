@@ -82,12 +82,16 @@ export function Welcome(): JSX.Element {
 }
 
 function Recent(): JSX.Element | null {
-  const [news, setNews] = useState({});
-  useEffect(
-    () =>
-      onEvent((event) => (event.method === 'thread/updated' || event.method === 'thread/deleted') && setNews(event)),
-    [],
-  );
+  const [news, setNews] = useState(0);
+  useEffect(() => {
+    // One read covers all that happens in the next moment.
+    const stop = onEvent(({ method }) => {
+      if (method !== 'thread/updated' && method !== 'thread/deleted') return;
+      stop();
+      setTimeout(() => setNews(news + 1), 250);
+    });
+    return stop;
+  }, [news]);
   const page = useLoaded(() => call('thread/list', { limit: 4 }), [news, shared.connection.value]);
   if (!page?.threads.length) return null;
   const icons = { idle: 'comment', running: 'loading', waiting: 'bell-dot', interrupted: 'debug-pause' };

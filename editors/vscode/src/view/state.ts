@@ -34,7 +34,9 @@ export function follow(): void {
     shared.saves.valueOf();
     if (shared.connection.value.phase === 'ready' && shared.visible.value) refreshStatus();
   });
-  onEvent(({ method }) => method === 'turn/completed' && refreshStatus());
+  onEvent(
+    ({ method, params }) => method === 'turn/completed' && params.threadId === shared.threadId.value && refreshStatus(),
+  );
 
   const unread = computed(() => (thread.value?.unread && shared.visible.value ? thread.value.id : ''));
   effect(() => {
