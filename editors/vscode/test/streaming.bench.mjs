@@ -34,7 +34,7 @@ async function connect({ folder, env }) {
 }
 
 async function fill(client, model) {
-  const threadId = (await client.call('thread/create', { title: 'Long' })).thread.id;
+  const threadId = (await client.call('thread/create', { title: 'Filling' })).thread.id;
   for (let turn = 1; turn <= messages / 2; turn++) {
     await model.script(say(`Answer ${turn}.\n\n${section}`));
     const input = [{ type: 'text', text: `Question ${turn}` }];
@@ -44,6 +44,8 @@ async function fill(client, model) {
     await client.call('thread/clear', { threadId });
     await model.control('/reset', {});
   }
+  // The view shows this title once it has caught up.
+  await client.call('thread/update', { threadId, title: 'Long' });
   return threadId;
 }
 
@@ -69,7 +71,7 @@ test('the chat while a long thread streams', async ({ editor, session, model }) 
   const client = await connect(session);
   const threadId = await fill(client, model);
   const recent = editor.button(/^Long/);
-  await expect(recent).toBeVisible();
+  await expect(recent).toBeVisible({ timeout: 300_000 });
   await measure(session, 'open the thread', async () => {
     await recent.click();
     await expect(editor.transcript.locator('.reply').first().locator('pre')).toBeAttached();
