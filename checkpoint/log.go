@@ -14,8 +14,8 @@
 package checkpoint
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
@@ -92,7 +92,9 @@ func Open(db *kv.DB, ws *workspace.Workspace, opts Options) (*Log, error) {
 	lastMark, _, errMark := l.lastKey(listedKeys)
 	l.clock.last.Store(uint64(max(lastChange, lastMark)))
 	l.settled = l.clock.next()
-	if err := errors.Join(errChange, errMark, l.recover()); err != nil {
+	if err := cmp.Or(errChange, errMark, l.recover()); rpc.CodeOf(err) == rpc.CodeCorrupt {
+		opts.Log.Error().Err(err).Msg("recover") // What needs the damaged records fails in its turn.
+	} else if err != nil {
 		l.stop()
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -124,7 +125,7 @@ func (l *Log) List(p rpc.CheckpointListParams) (result rpc.CheckpointListResult,
 		result.Checkpoints = append(result.Checkpoints, last.Checkpoint)
 		return err
 	})
-	return result, err
+	return result, cmp.Or(err, l.db.Settle())
 }
 
 // FileCount returns how many files a turn changed.

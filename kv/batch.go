@@ -82,6 +82,10 @@ func (b *Batch) commit(opts *pebble.WriteOptions) (err error) {
 		return b.err
 	}
 	batch := b.batch
+	if opts.Sync {
+		b.db.syncing.RLock()
+		defer b.db.syncing.RUnlock()
+	}
 	return b.db.write("write the store", func() error { return batch.Commit(opts) })
 }
 
@@ -109,4 +113,12 @@ func (db *DB) Sync() error {
 	b := db.NewBatch()
 	b.note(b.batch.LogData(nil, nil)) // Pebble does not sync for an empty batch.
 	return b.Commit()
+}
+
+// Settle waits out the synced commits that are under way. What was read from
+// them before is then durable, unless it returns an error.
+func (db *DB) Settle() error {
+	db.syncing.Lock()
+	defer db.syncing.Unlock()
+	return db.Err()
 }

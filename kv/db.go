@@ -7,8 +7,8 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -34,7 +34,8 @@ type DB struct {
 	dir    string
 	pins   pins
 
-	opened   atomic.Bool
+	syncing sync.RWMutex // Read-held by each synced commit.
+
 	failOnce sync.Once
 	failed   chan struct{}
 	failure  error
@@ -50,8 +51,8 @@ func Open(dir string, opts Options) (*DB, error) {
 		return nil, err
 	}
 	db := &DB{disk: opts.FS, dir: dir, failed: make(chan struct{})}
-	p, err := pebble.Open(dir, &pebble.Options{
-		FS:                 walFS{opts.FS, db},
+	options := &pebble.Options{
+		FS:                 haltingFS{opts.FS, db},
 		Logger:             logger{opts.Log},
 		FormatMajorVersion: pebble.FormatValueSeparation,
 		// A first capture adds many overlapping tables. A turn's commits must not wait for them to be merged.
@@ -60,12 +61,14 @@ func Open(dir string, opts Options) (*DB, error) {
 		EventListener: &pebble.EventListener{DataCorruption: func(info pebble.DataCorruptionInfo) {
 			opts.Log.Error().Str("file", info.Path).Msg("damaged table")
 		}},
+	}
+	err := db.write("open "+dir, func() (err error) {
+		db.pebble, err = pebble.Open(dir, options)
+		return err
 	})
 	if err != nil {
-		return nil, wrap("open "+dir, err)
+		return nil, err
 	}
-	db.pebble = p
-	db.opened.Store(true)
 	return db, nil
 }
 
@@ -74,14 +77,14 @@ func (db *DB) Close() error {
 	if err := db.Err(); err != nil {
 		return err // Pebble cannot be closed after a failed commit.
 	}
-	return wrap("close the store", db.pebble.Close())
+	return db.write("close the store", db.pebble.Close)
 }
 
-// Failed is closed once a commit has failed. The store then refuses all
-// writes, and only a new process can open it again.
+// Failed is closed once a write has failed. The store then refuses all writes,
+// and all reads, which could show what is not durable. Only a new process can open it again.
 func (db *DB) Failed() <-chan struct{} { return db.failed }
 
-// Err returns the error of the commit that failed, if one has.
+// Err returns the error of the write that failed, if one has.
 func (db *DB) Err() error {
 	select {
 	case <-db.failed:
@@ -99,6 +102,9 @@ func (db *DB) Size() int64 {
 
 // Get returns a copy of a key's value.
 func (db *DB) Get(key Key) ([]byte, error) {
+	if err := db.Err(); err != nil {
+		return nil, err
+	}
 	value, closer, err := db.pebble.Get([]byte(key))
 	if errors.Is(err, pebble.ErrNotFound) {
 		return nil, ErrNotFound
@@ -131,8 +137,8 @@ var Stop = errors.New("stop scanning") //nolint:revive,staticcheck // A signal, 
 // Scan calls visit for each key of r in one consistent view. The slices are
 // valid only during the call.
 func (db *DB) Scan(r Range, visit func(key, value []byte) error) error {
-	if r.From >= r.To {
-		return nil
+	if err := db.Err(); err != nil || r.From >= r.To {
+		return err
 	}
 	it, err := db.pebble.NewIter(&pebble.IterOptions{LowerBound: []byte(r.From), UpperBound: []byte(r.To)})
 	if err != nil {
@@ -162,7 +168,8 @@ func wrap(op string, err error) error {
 	case err == nil:
 		return nil
 	case pebble.IsCorruptionError(err):
-		return rpc.Errorf(rpc.CodeCorrupt, "%s: %w; run `agent-lsp doctor`", op, err)
+		cause, _, _ := strings.Cut(err.Error(), "\n") // What follows is Pebble's own bookkeeping.
+		return rpc.Errorf(rpc.CodeCorrupt, "%s: it is damaged (%s); run `agent-lsp doctor`", op, cause)
 	default:
 		return rpc.Errorf(rpc.CodeStorage, "%s: %w; check the data folder's disk space and permissions, then try again", op, err)
 	}

@@ -42,6 +42,7 @@ func writeFormat(disk vfs.FS, dir string) error {
 	if err := disk.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
+	syncAbove(disk, dir)
 	path := disk.PathJoin(dir, formatFile)
 	f, err := disk.Create(path+".new", vfs.WriteCategoryUnspecified)
 	if err != nil {
@@ -52,4 +53,15 @@ func writeFormat(disk vfs.FS, dir string) error {
 		return err
 	}
 	return disk.Rename(path+".new", path)
+}
+
+// syncAbove makes the folders that lead to a new store durable, since any of them
+// may be new too. One that refuses, such as another user's, is not new.
+func syncAbove(disk vfs.FS, dir string) {
+	for parent := disk.PathDir(dir); parent != dir; dir, parent = parent, disk.PathDir(parent) {
+		if f, err := disk.OpenDir(parent); err == nil {
+			_ = f.Sync()
+			_ = f.Close()
+		}
+	}
 }

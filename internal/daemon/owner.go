@@ -82,6 +82,10 @@ func Own(root, dir string, env config.Env, word io.Writer) error {
 	if errors.Is(err, errOwned) {
 		return writeVerdict(word, nil)
 	}
+	if rpc.CodeOf(err) == rpc.CodeCorrupt {
+		err = rpc.Errorf(rpc.CodeCorrupt, "%w. The store does not open: restore %s from a backup, or move it away to start a new one. The project's files are not affected",
+			err, o.path(storeName))
+	}
 	_ = writeVerdict(word, err)
 	if err != nil {
 		return err
