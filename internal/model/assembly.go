@@ -12,7 +12,7 @@ import (
 
 const (
 	maxReplySize  = 64 << 20
-	maxReplyParts = 4096
+	maxReplyParts = 512 // Each open call is part of every commit of its turn.
 
 	declinedWarning = "The provider stopped this reply under its content policy."
 )

@@ -80,7 +80,7 @@ func assemble(body io.Reader, read eventReader, a *assembly, progress func()) *f
 			return f
 		}
 		if a.size > maxReplySize || len(a.parts) > maxReplyParts {
-			return &fault{kind: errTooLarge, message: "the reply is over 64 MiB or 4,096 parts"}
+			return &fault{kind: errTooLarge, message: "the reply is over 64 MiB or 512 parts"}
 		}
 		if a.size != before {
 			progress()

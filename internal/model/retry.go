@@ -5,8 +5,11 @@ import (
 	"errors"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/agent-lsp/agent-lsp/rpc"
 )
 
 const (
@@ -112,6 +115,9 @@ func (x *exchange) shrink(f *fault) bool {
 
 func (x *exchange) reply(a *assembly) Reply {
 	r := a.reply(x.issuer)
+	if !plausible(r.Usage) {
+		r.Usage = rpc.Usage{} // As if none was reported, so that it is estimated.
+	}
 	if r.Usage.Cost == 0 {
 		r.Usage = x.Priced(r.Usage)
 	}
@@ -121,4 +127,10 @@ func (x *exchange) reply(a *assembly) Reply {
 	}
 	r.Warning = strings.TrimSpace(x.warning + "\n" + r.Warning)
 	return r
+}
+
+func plausible(u rpc.Usage) bool {
+	const mostTokens = 100_000_000
+	counts := []int{u.InputTokens, u.OutputTokens, u.CacheReadTokens, u.CacheWriteTokens}
+	return u.Cost >= 0 && slices.Min(counts) >= 0 && slices.Max(counts) <= mostTokens
 }

@@ -31,6 +31,9 @@ func (s *Set) launch(ctx context.Context, cfg *config.Config, text string, confi
 	if err != nil {
 		return nil, err
 	}
+	if _, err := os.Stat(s.ws.Root()); err != nil { // Starting would blame bash for it.
+		return nil, fmt.Errorf("the command did not run, since the workspace is gone (%w); tell the user", err)
+	}
 	argv, env := []string{bash, "--noprofile", "--norc", "-c", "--", text}, commandEnv(cfg, s.ws.Root())
 	cmd := &exec.Cmd{Path: bash, Args: append([]string{"bash"}, argv[1:]...), Env: env, Dir: s.ws.Root()}
 	if confined {
