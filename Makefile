@@ -3,8 +3,12 @@ MISSING := 77
 EDITORS := neovim vscode
 # For example: make test-go TESTFLAGS=-race
 TESTFLAGS :=
+# How long make soak goes on.
+KILLS := 1000
+REWIND_SEEDS := 200
+FUZZTIME := 20s
 
-.PHONY: build generate test test-go test-editors test-live lint lint-go vet dist test-binaries $(EDITORS:%=test-%)
+.PHONY: build generate soak test test-go test-editors test-live lint lint-go vet dist test-binaries $(EDITORS:%=test-%)
 
 build:
 	go build -o bin/ ./cmd/agent-lsp
@@ -16,6 +20,11 @@ test: test-go test-editors
 
 test-go:
 	go test $(TESTFLAGS) ./...
+
+soak:
+	AGENT_LSP_KILLS=$(KILLS) go test -count=1 -timeout=0 $(TESTFLAGS) -run Kills ./internal/e2e/crash
+	AGENT_LSP_REWIND_SEEDS=$(REWIND_SEEDS) go test -count=1 -timeout=0 $(TESTFLAGS) -run RandomHistories ./internal/e2e/rewind
+	scripts/fuzz $(FUZZTIME)
 
 test-live:
 	scripts/test-live

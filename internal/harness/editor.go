@@ -3,6 +3,8 @@ package harness
 import (
 	"cmp"
 	"context"
+	"io"
+	"slices"
 	"sync"
 
 	"go.lsp.dev/protocol"
@@ -33,6 +35,10 @@ type EditorConfig struct {
 	Root string   // In place of the project's.
 	// Failpoint, such as "kv.afterSync=kill@2", restarts the owner with it armed.
 	Failpoint string
+	// Under is a program, with its arguments, that runs the editor's process. The owner is restarted under it.
+	Under []string
+	// Transport leads to a server in the test's own process. The editor then has no Process.
+	Transport io.ReadWriteCloser
 }
 
 // Editor is a headless editor, connected through its own agent-lsp process.
@@ -64,17 +70,16 @@ func (p *Project) Editor(config ...EditorConfig) *Editor {
 // TryEditor is Editor, but returns the error of initialize.
 func (p *Project) TryEditor(config EditorConfig) (e *Editor, err error) {
 	p.T.Helper()
-	cmd := p.Command()
-	cmd.Env = append(cmd.Env, config.Env...)
-	if config.Failpoint != "" {
-		p.Stop()
-		cmd.Env = append(cmd.Env, "AGENT_LSP_FAILPOINT="+config.Failpoint)
-	}
 	if config.Neovim {
 		config.Encoding = cmp.Or(config.Encoding, protocol.PositionEncodingKindUTF8)
 	}
-	e = &Editor{Process: p.Start(cmd), p: p, config: config, buffers: map[uri.URI]*buffer{}, arrived: make(chan struct{})}
-	e.Conn = rpc.NewConn(e.Process, e.handlers())
+	e = &Editor{p: p, config: config, buffers: map[uri.URI]*buffer{}, arrived: make(chan struct{})}
+	transport := config.Transport
+	if transport == nil {
+		e.Process = p.launch(config)
+		transport = e.Process
+	}
+	e.Conn = rpc.NewConn(transport, e.handlers())
 	e.Conn.Start()
 	if _, err = Try(e, rpc.Initialize, e.initializeParams()); err != nil {
 		return e, err
@@ -82,6 +87,20 @@ func (p *Project) TryEditor(config EditorConfig) (e *Editor, err error) {
 	rpc.Initialized.Send(e.Conn.Send, rpc.Empty{})
 	e.Sync()
 	return e, nil
+}
+
+func (p *Project) launch(config EditorConfig) *Process {
+	p.T.Helper()
+	argv := append(slices.Clone(config.Under), p.binary)
+	cmd := p.Program(argv[0], argv[1:]...)
+	cmd.Env = append(cmd.Env, config.Env...)
+	if config.Failpoint != "" {
+		cmd.Env = append(cmd.Env, "AGENT_LSP_FAILPOINT="+config.Failpoint)
+	}
+	if config.Failpoint != "" || config.Under != nil {
+		p.Stop()
+	}
+	return p.Start(cmd)
 }
 
 func (e *Editor) initializeParams() rpc.InitializeParams {

@@ -158,6 +158,7 @@ func TestCancelEndsAHungCallAndKeepsTheServer(t *testing.T) {
 	thread := e.Thread()
 	turn := e.Start(thread, "go", use("hang"))
 	p.Eventually("the call to arrive", func() bool { return p.Read("hanging") != harness.Absent })
+	harness.Contains(t, e.Calls(e.Thread(), use("echo"))[0].Text, "echo") // Other threads go on meanwhile.
 	harness.Call(e, rpc.TurnCancel, rpc.ThreadParams{ThreadID: thread})
 	e.Ended(turn)
 	if harness.Contains(t, e.Calls(thread, use("echo"))[0].Text, "echo"); len(pids(p)) != 2 {
