@@ -7,6 +7,8 @@ import { blocksOf, parseLocation, toDOM } from './markup';
 // One task draws for at most this long, and this much text, whose layout is paid for afterwards.
 const sliceMs = 6;
 const sliceLength = 8000;
+// Short blocks are drawn together, so that a slow machine still gets through a long reply.
+const minStep = 1500;
 // A block that is still growing is drawn afresh each time up to this length. Beyond, it grows as plain text.
 const maxRedrawn = 6000;
 
@@ -37,11 +39,12 @@ class Painter {
     schedule(this);
   }
 
-  /** Draws one block and returns its length, or 0 when all is drawn. */
+  /** Draws some more and returns its length, or 0 when all is drawn. */
   step(): number {
     if (this.blocks.length === 0 && this.cut + (this.streaming ? this.tailLength : 0) < this.text.length) this.split();
-    const block = this.blocks.shift();
-    if (block === undefined) return this.drawTail();
+    if (this.blocks.length === 0) return this.drawTail();
+    let block = '';
+    while (this.blocks.length > 0 && block.length < minStep) block += this.blocks.shift();
     this.dropTail();
     this.element.append(...toDOM(block, this.env));
     return block.length;
