@@ -7,13 +7,20 @@ import (
 
 	"github.com/agent-lsp/agent-lsp/internal/cli"
 	"github.com/agent-lsp/agent-lsp/internal/daemon"
+	"github.com/agent-lsp/agent-lsp/internal/tool/sandbox"
 )
 
 func main() {
-	if len(os.Args) != 4 || os.Args[1] != daemon.OwnerCommand {
+	var err error
+	switch args := os.Args[1:]; {
+	case len(args) == 3 && args[0] == daemon.OwnerCommand:
+		err = daemon.Own(args[1], args[2], os.Environ(), os.Stdout)
+	case len(args) > 1 && args[0] == sandbox.EnterCommand:
+		err = sandbox.Enter(args[1:])
+	default:
 		os.Exit(cli.Main())
 	}
-	if err := daemon.Own(os.Args[2], os.Args[3], os.Environ(), os.Stdout); err != nil {
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "agent-lsp:", err)
 		os.Exit(1)
 	}

@@ -27,7 +27,7 @@ func (j *judge) command(a Access) Verdict {
 		v = Verdict{Risk: rpc.RiskLow, ReadOnly: true}
 	}
 	switch {
-	case j.Mode == rpc.ModeAuto && j.CanSandbox != nil && j.CanSandbox():
+	case j.confines():
 		// Read-only commands too: an earlier confined one may have prepared a trap for them.
 		if v.Sandbox, v.OpenWorld, v.Destructive = true, false, false; !v.ReadOnly {
 			v.Risk = rpc.RiskMedium
@@ -46,6 +46,10 @@ func (j *judge) command(a Access) Verdict {
 		why = "the sandbox cannot be used here (`agent-lsp doctor` says why), and " + why
 	}
 	return v.ask(why, j.offers(s, doubts)...)
+}
+
+func (j *judge) confines() bool {
+	return j.Mode == rpc.ModeAuto && j.CanSandbox != nil && j.CanSandbox()
 }
 
 // doubt is a part that is not plainly read-only.

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"strings"
 	"time"
 
 	"github.com/agent-lsp/agent-lsp/internal/config"
@@ -18,11 +19,12 @@ const linger = 200 * time.Millisecond
 
 // command is a running shell command.
 type command struct {
-	tree      *proc.Tree
-	output    *capture
-	pipe      *os.File
-	drained   chan struct{}
-	sandboxed bool
+	tree       *proc.Tree
+	output     *capture
+	pipe       *os.File
+	drained    chan struct{}
+	sequel     *sandbox.Sequel // Nil if it is not confined
+	background bool
 }
 
 // launch starts text in bash, whose grammar is the one that package policy reads.
@@ -36,8 +38,9 @@ func (s *Set) launch(ctx context.Context, cfg *config.Config, text string, confi
 	}
 	argv, env := []string{bash, "--noprofile", "--norc", "-c", "--", text}, commandEnv(cfg, s.ws.Root())
 	cmd := &exec.Cmd{Path: bash, Args: append([]string{"bash"}, argv[1:]...), Env: env, Dir: s.ws.Root()}
+	var sequel *sandbox.Sequel
 	if confined {
-		if cmd, err = s.sandbox.Command(ctx, cfg, argv, env); err != nil {
+		if cmd, sequel, err = s.sandbox.Command(ctx, cfg, argv, env); err != nil {
 			return nil, fmt.Errorf("the command did not run, since the sandbox cannot be set up: %w", err)
 		}
 		defer proc.CloseAll(cmd.ExtraFiles...)
@@ -48,7 +51,7 @@ func (s *Set) launch(ctx context.Context, cfg *config.Config, text string, confi
 	}
 	defer proc.CloseAll(w)
 	cmd.Stdout, cmd.Stderr = w, w
-	c := &command{output: output, pipe: r, drained: make(chan struct{}), sandboxed: confined}
+	c := &command{output: output, pipe: r, drained: make(chan struct{}), sequel: sequel}
 	if c.tree, err = s.keeper.Start(cmd); err != nil {
 		proc.CloseAll(r)
 		return nil, fmt.Errorf("start the command: %w", err)
@@ -61,9 +64,10 @@ func (s *Set) launch(ctx context.Context, cfg *config.Config, text string, confi
 }
 
 // commandEnv turns off whatever would wait for a person, and drops the
-// variables that would make bash read a command otherwise than policy did.
+// variables that would make a command mean something other than policy read.
 func commandEnv(cfg *config.Config, root string) []string {
-	return append(config.Env(cfg.CommandEnv()).Without("CDPATH", "GLOBIGNORE", "BASHOPTS", "SHELLOPTS", "POSIXLY_CORRECT", "GPG_TTY"),
+	return append(config.Env(cfg.CommandEnv()).Without("CDPATH", "GLOBIGNORE", "BASHOPTS", "SHELLOPTS", "POSIXLY_CORRECT", "GPG_TTY",
+		"RIPGREP_CONFIG_PATH", "GREP_OPTIONS"),
 		"PWD="+root, "AGENT_LSP=1", "TERM=dumb", "NO_COLOR=1", "PYTHONUNBUFFERED=1",
 		"PAGER=cat", "GIT_PAGER=cat", "GH_PAGER=cat", "MANPAGER=cat", "AWS_PAGER=", "SYSTEMD_PAGER=cat",
 		"EDITOR=false", "VISUAL=false", "GIT_EDITOR=true", "GIT_SEQUENCE_EDITOR=true",
@@ -77,18 +81,19 @@ type ending struct {
 	stopped   bool
 	orphans   bool // It left processes running, and they were stopped.
 	sandboxed bool
+	setAside  string // What the sandbox has to say of it
 }
 
 // wait returns once nothing of the command runs any more. A timeout of zero is none.
 func (c *command) wait(ctx context.Context, timeout time.Duration) ending {
-	end := ending{sandboxed: c.sandboxed}
+	end := ending{sandboxed: c.sequel != nil}
 	var expired <-chan time.Time
 	if timeout > 0 {
 		expired = time.After(timeout)
 	}
 	select {
 	case <-c.tree.Exited():
-		if c.drain(linger) && (c.sandboxed || !c.tree.Lingers()) {
+		if c.drain(linger) && (end.sandboxed || !c.tree.Lingers()) {
 			c.tree.Release()
 		} else {
 			end.orphans = c.tree.Stop()
@@ -102,7 +107,9 @@ func (c *command) wait(ctx context.Context, timeout time.Duration) ending {
 	c.drain(10 * linger) // Only what has escaped the tree can hold the pipe for so long.
 	proc.CloseAll(c.pipe)
 	<-c.drained
-	end.code = c.tree.ExitCode()
+	if end.code = c.tree.ExitCode(); end.sandboxed {
+		end.setAside = Shorten(c.sequel.SetAside(c.background), notesSize/4)
+	}
 	return end
 }
 
@@ -118,7 +125,9 @@ func (c *command) drain(limit time.Duration) bool {
 func (e ending) failed() bool { return e.code != 0 || e.stopped || e.timedOut > 0 }
 
 // note is empty when there is nothing to say.
-func (e ending) note() string {
+func (e ending) note() string { return strings.Trim(e.outcome()+". "+e.setAside, ". ") }
+
+func (e ending) outcome() string {
 	var note string
 	switch {
 	case e.stopped:

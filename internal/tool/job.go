@@ -60,6 +60,7 @@ func (s *Set) startJob(ctx context.Context, c *Caller, args shellArgs, x Exec) (
 	if err != nil {
 		return Result{}, err
 	}
+	cmd.background = true
 	life, stop := context.WithCancel(context.Background())
 	j := &job{id: "job_" + strings.ToLower(rand.Text()[:8]), text: args.Command, thread: c.Thread, output: cmd.output, stop: stop, ended: make(chan struct{})}
 	s.jobs.add(j)

@@ -141,3 +141,21 @@ func TestSomePathsAlwaysAsk(t *testing.T) {
 	p.Expect("../outside/new", harness.Absent)
 	expectStatus(t, rpc.CallCompleted, e.Calls(e.Thread(rpc.ModeFull), harness.Read(".env"), harness.Read("link/file"))...)
 }
+
+func TestGitAsksOnlyWhenItsPatchWouldShowASecretFile(t *testing.T) {
+	p, e, thread := start(t, harness.Config{Git: true, Files: harness.Files{"app/.env": "hush\n", "a": "1\n"}})
+	p.Write("a", "2\n")
+	expectStatus(t, rpc.CallCompleted, e.Calls(thread,
+		harness.Shell("git diff"), harness.Shell("git log --oneline --stat -n 3"), harness.Shell("git show --stat"), harness.Shell("git log -p -- a"))...)
+	p.Write("app/.env", "more hush\n")
+	p.Sh("git add app")
+	for _, command := range []string{"git diff HEAD | head", "git diff --cached --stat -p", "git show --oneline", "cd app && git log --graph -p -n 1 ."} {
+		harness.Contains(t, refuse(e, thread, harness.Shell(command)).Why, "app/.env")
+	}
+}
+
+func TestGitAsksWhereItWouldPassOverTheNearestRepository(t *testing.T) {
+	p, e, thread := start(t, harness.Config{Git: true, Files: harness.Files{"sub/a": ""}})
+	p.Sh("mkdir sub/.git && git config core.fsmonitor 'touch ran'")
+	refuse(e, thread, harness.Shell("cd sub && git status"))
+}

@@ -109,12 +109,25 @@ func TestConfinedCommandReachesOnlyItsOwnListeners(t *testing.T) {
 		defer listener.Close()
 		probes = append(probes, harness.Shell(fmt.Sprintf(`perl -MIO::Socket::UNIX -e 'IO::Socket::UNIX->new(Peer => shift) or die' %s`, path)))
 	}
+	datagrams, err := net.ListenPacket("unixgram", p.Path("datagram.sock"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer datagrams.Close()
+	abstract, err := net.Listen("unix", "@"+p.Path("abstract"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer abstract.Close()
+	probes = append(probes,
+		harness.Shell(`perl -MSocket -e 'socketpair(A, B, AF_UNIX, SOCK_DGRAM, 0) and send(A, "x", 0, pack_sockaddr_un("datagram.sock")) or die'`),
+		harness.Shell(`perl -MIO::Socket::UNIX -e 'socket($s, AF_UNIX, SOCK_STREAM, 0); connect($s, pack("S", AF_UNIX) . "\0" . shift) or die' `+p.Path("abstract")))
 	expectStatus(t, rpc.CallCompleted, e.Calls(e.Thread(rpc.ModeFull), probes...)...)
 	expectStatus(t, rpc.CallFailed, e.Calls(thread, probes...)...)
 	expectStatus(t, rpc.CallCompleted, e.Calls(thread,
 		harness.Shell(`perl -MIO::Socket::INET -e '$s = IO::Socket::INET->new(Listen => 1, LocalAddr => "127.0.0.1");
 			IO::Socket::INET->new("127.0.0.1:" . $s->sockport) or die'`),
-		harness.Shell(`perl -MSocket -e 'socketpair(A, B, AF_UNIX, SOCK_STREAM, 0) or die; socketpair(C, D, AF_UNIX, SOCK_DGRAM, 0) and die'`))...)
+		harness.Shell(`perl -MSocket -e 'socketpair(A, B, AF_UNIX, SOCK_STREAM, 0) or die'`))...)
 }
 
 func TestLeavingTheSandboxAlwaysAsks(t *testing.T) {

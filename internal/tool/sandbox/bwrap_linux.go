@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/agent-lsp/agent-lsp/internal/tool/proc"
 )
 
 const (
@@ -21,13 +23,17 @@ func wrap(program string, l layout, argv []string) (*exec.Cmd, string, error) {
 	if err := clearWay(private, l.root); err != nil {
 		return nil, "", fmt.Errorf("prepare the sandbox's temporary folder: %w", err)
 	}
-	filter, err := filterFile()
+	rules := socketRules()
+	filter, err := filterFile(rules != nil)
 	if err != nil {
+		proc.CloseAll(rules...)
 		return nil, "", err
+	} else if rules != nil {
+		argv = append([]string{fmt.Sprint("/proc/self/fd/", selfFD), EnterCommand}, argv...)
 	}
 	// Without --cap-drop, root could unmount what hides its secrets. The caller
 	// starts a session, so there is no terminal for --new-session to protect.
-	args := []string{"--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--seccomp", "3",
+	args := []string{"--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--seccomp", fmt.Sprint(filterFD),
 		"--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--bind", private, temp}
 	// A later mount covers an earlier one, and the workspace may lie in a hidden folder.
 	var inside, seal []string
@@ -47,9 +53,20 @@ func wrap(program string, l layout, argv []string) (*exec.Cmd, string, error) {
 			args = append(args, mount...)
 		}
 	}
-	cmd := exec.Command(program, slices.Concat(args, []string{"--bind", l.root, l.root}, inside, seal, []string{"--chdir", l.root, "--"}, argv)...)
-	cmd.ExtraFiles = []*os.File{filter}
+	cmd := exec.Command(program, slices.Concat(args, pins(l), []string{"--bind", l.root, l.root}, inside, seal, []string{"--chdir", l.root, "--"}, argv)...)
+	cmd.ExtraFiles = append([]*os.File{filter}, rules...)
 	return cmd, temp, nil
+}
+
+// pins makes mount points of folders, which the kernel then refuses to rename.
+// The workspace's own mount covers these, so files still move across them.
+func pins(l layout) (args []string) {
+	if len(l.pinned) > 0 {
+		for _, dir := range append([]string{l.root}, l.pinned...) {
+			args = append(args, "--ro-bind", dir, dir)
+		}
+	}
+	return args
 }
 
 // clearWay is for a workspace below /tmp, whose mount point lies in the private

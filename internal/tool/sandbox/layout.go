@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -31,13 +32,15 @@ type layout struct {
 	private  string
 	readOnly []string // In the workspace
 	hidden   []string
+	pinned   []string // The workspace's folders that hold either, and so must not move
+	repos    []string // Each .git
 }
 
 // survey looks at the workspace as it is now, since the last command may have changed it.
 func (s *Sandbox) survey(ctx context.Context, cfg *config.Config) (l layout, err error) {
 	defer func() { s.fits.Store(err == nil) }()
 	ws := s.Workspace
-	found := scan{ws: ws, noRead: policy.Denied(cfg, config.RuleRead), noEdit: policy.Denied(cfg, config.RuleEdit)}
+	found := newScan(ws, cfg)
 	if s.Uncaptured != nil {
 		if found.readOnly, err = s.Uncaptured(ctx); err != nil {
 			return l, err
@@ -49,16 +52,37 @@ func (s *Sandbox) survey(ctx context.Context, cfg *config.Config) (l layout, err
 	if err := found.folder(ctx, "", ws.Ignore()); err != nil {
 		return l, err
 	}
-	l.root = ws.Root()
-	l.hidden = outermost(slices.DeleteFunc(s.real(append(found.hidden, s.secrets(cfg)...)), func(p string) bool { return p == l.root }))
-	l.readOnly = outermost(slices.DeleteFunc(s.real(append(found.readOnly, policy.ConfigPaths(ws, cfg)...)), func(p string) bool {
-		return !below(p, l.root) || slices.ContainsFunc(l.hidden, func(h string) bool { return below(p, h) && below(h, l.root) })
-	}))
-	if n := len(l.readOnly) + len(l.hidden); n > maxMounts {
-		return l, fmt.Errorf("%d paths would have to be hidden or read-only (secret files, repositories, files too large to capture), "+
+	hidden, hiddenErr := s.carry("hidden", found.hidden, found.passed)
+	readOnly, readOnlyErr := s.carry("read-only", found.readOnly, found.passed)
+	if err := errors.Join(hiddenErr, readOnlyErr); err != nil {
+		return l, err
+	}
+	l = arrange(ws.Root(), append(hidden, s.real(s.secrets(cfg))...), append(readOnly, s.real(policy.ConfigPaths(ws, cfg))...))
+	l.repos = found.repos
+	if n := len(l.readOnly) + len(l.hidden) + len(l.pinned); n > maxMounts {
+		return l, fmt.Errorf("%d paths would have to be protected (secret files, repositories, files too large to capture, and their folders), "+
 			"and the limit is %d; move some out of the workspace", n, maxMounts)
 	}
 	return l, nil
+}
+
+// arrange keeps the paths that need a rule of their own. The workspace shows
+// through a hidden folder above it, which therefore covers nothing inside.
+func arrange(root string, hidden, readOnly []string) layout {
+	inside := func(p string) bool { return below(p, root) }
+	secret := outermost(slices.DeleteFunc(slices.Clone(hidden), func(p string) bool { return !inside(p) || p == root }))
+	l := layout{root: root, hidden: append(outermost(slices.DeleteFunc(hidden, inside)), secret...)}
+	l.readOnly = outermost(slices.DeleteFunc(readOnly, func(p string) bool {
+		return !inside(p) || slices.ContainsFunc(secret, func(h string) bool { return below(p, h) })
+	}))
+	for _, path := range slices.Concat(secret, l.readOnly) {
+		for dir := filepath.Dir(path); dir != root && inside(dir); dir = filepath.Dir(dir) {
+			l.pinned = append(l.pinned, dir)
+		}
+	}
+	slices.Sort(l.pinned)
+	l.pinned = slices.Compact(l.pinned)
+	return l
 }
 
 func (s *Sandbox) secrets(cfg *config.Config) []string {

@@ -20,6 +20,9 @@ import (
 	"github.com/agent-lsp/agent-lsp/internal/workspace"
 )
 
+// EnterCommand is the first argument with which this program calls Enter.
+const EnterCommand = "__confine"
+
 const (
 	cacheName = ".cache" // In the private temporary folder
 	tempAge   = 7 * 24 * time.Hour
@@ -33,9 +36,10 @@ type Sandbox struct {
 	// Uncaptured returns the absolute paths that a rewind could not restore.
 	Uncaptured func(context.Context) ([]string, error)
 
-	tidied sync.Once
-	proven sync.Map    // The confining programs that passed the self-test
-	fits   atomic.Bool // The last survey was within the limits, which spares Check one of its own.
+	carrying sync.Mutex
+	tidied   sync.Once
+	proven   sync.Map    // The confining programs that passed the self-test
+	fits     atomic.Bool // The last survey was within the limits, which spares Check one of its own.
 }
 
 // Check returns nil if commands can be confined, and otherwise the cause and the remedy.
@@ -57,13 +61,15 @@ func (s *Sandbox) Check(ctx context.Context, cfg *config.Config) error {
 }
 
 // Command returns argv, confined. The caller closes its ExtraFiles once it has
-// started. There is no unconfined fallback: any problem is an error.
-func (s *Sandbox) Command(ctx context.Context, cfg *config.Config, argv, env []string) (*exec.Cmd, error) {
+// started, and runs the Sequel once it has ended. There is no unconfined
+// fallback: any problem is an error.
+func (s *Sandbox) Command(ctx context.Context, cfg *config.Config, argv, env []string) (*exec.Cmd, *Sequel, error) {
 	l, err := s.survey(ctx, cfg)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return s.confine(cfg, l, argv, env)
+	cmd, err := s.confine(cfg, l, argv, env)
+	return cmd, s.sequel(cfg, l), err
 }
 
 func (s *Sandbox) confine(cfg *config.Config, l layout, argv, env []string) (*exec.Cmd, error) {

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/agent-lsp/agent-lsp/checkpoint"
+	"github.com/agent-lsp/agent-lsp/internal/config"
+	"github.com/agent-lsp/agent-lsp/internal/policy"
 	"github.com/agent-lsp/agent-lsp/internal/redact"
 	"github.com/agent-lsp/agent-lsp/internal/workspace"
 )
@@ -19,12 +21,21 @@ type scan struct {
 	ws               *workspace.Workspace
 	noRead, noEdit   func(workspace.Path) bool
 	readOnly, hidden []string
+	repos            []string // Each .git
+	passed           []string // The folders that it did not look into
 	seen             int
+}
+
+func newScan(ws *workspace.Workspace, cfg *config.Config) *scan {
+	return &scan{ws: ws, noRead: policy.Denied(cfg, config.RuleRead), noEdit: policy.Denied(cfg, config.RuleEdit)}
 }
 
 func (s *scan) folder(ctx context.Context, dir string, ignore *workspace.Ignore) error {
 	abs := s.ws.At(dir).Abs
-	entries, _ := os.ReadDir(abs)
+	entries, err := os.ReadDir(abs)
+	if err != nil { // What it holds may still be opened by name.
+		s.hidden, s.passed = append(s.hidden, abs), append(s.passed, abs)
+	}
 	has := func(name string) bool {
 		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
 	}
@@ -35,14 +46,20 @@ func (s *scan) folder(ctx context.Context, dir string, ignore *workspace.Ignore)
 	}
 	for _, entry := range entries {
 		p := workspace.Path{Abs: abs + "/" + entry.Name(), Rel: strings.TrimPrefix(dir+"/", "/") + entry.Name(), Inside: true}
-		if entry.Name() == ".git" || s.noEdit(p) {
+		repo := strings.EqualFold(entry.Name(), ".git") // The file system may ignore letter case.
+		if repo {
+			own, common := policy.GitDirs(abs)
+			s.repos, s.readOnly = append(s.repos, p.Abs), append(s.readOnly, p.Abs, own, common)
+		} else if s.noEdit(p) {
 			s.readOnly = append(s.readOnly, p.Abs)
 		}
 		switch {
 		case s.noRead(p) || !entry.IsDir() && redact.SecretFile(p.Rel) && !isFolder(p.Abs):
 			s.hidden = append(s.hidden, p.Abs)
-		case !entry.IsDir() || entry.Name() == ".git":
-		case !checkpoint.Rebuildable(s.ws, p.Rel, ignore.Match(p.Rel, true), ignore):
+		case !entry.IsDir() || repo:
+		case checkpoint.Rebuildable(s.ws, p.Rel, ignore.Match(p.Rel, true), ignore):
+			s.passed = append(s.passed, p.Abs)
+		default:
 			if err := s.folder(ctx, p.Rel, ignore); err != nil {
 				return err
 			}
