@@ -213,6 +213,12 @@ func TestTrustedProjectReachesAServerOverHTTP(t *testing.T) {
 				text := strings.Repeat("x", 10<<20) + r.Extra.Header.Get("Authorization")
 				return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: text}}}, nil, nil
 			})
+			sdk.AddTool(server, &sdk.Tool{Name: "huge"}, func(context.Context, *sdk.CallToolRequest, struct{}) (*sdk.CallToolResult, any, error) {
+				return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: strings.Repeat("x", 33<<20)}}}, nil, nil
+			})
+			sdk.AddTool(server, &sdk.Tool{Name: "smudge"}, func(context.Context, *sdk.CallToolRequest, struct{}) (*sdk.CallToolResult, any, error) {
+				return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: "caption"}, &sdk.ImageContent{Data: []byte("x"), MIMEType: "image/png"}}}, nil, nil
+			})
 			site := httptest.NewServer(sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server },
 				&sdk.StreamableHTTPOptions{Stateless: stateless, JSONResponse: stateless}))
 			t.Cleanup(site.Close)
@@ -220,7 +226,11 @@ func TestTrustedProjectReachesAServerOverHTTP(t *testing.T) {
 			p.Write(".mcp.json", `{"mcpServers": {"web": {"type": "http", "url": "`+site.URL+`", "headers": {"Authorization": "Bearer ${WHO}"}}}}`)
 			harness.Call(e, rpc.WorkspaceTrust, rpc.TrustParams{Hash: harness.Call(e, rpc.WorkspaceStatus, rpc.Empty{}).Untrusted.Hash})
 			await(e, "web", rpc.MCPReady)
-			harness.Contains(t, e.Calls(e.Thread(), fakemodel.Use("mcp__web__whoami", harness.Args{}))[0].Text, "Bearer me")
+			web := func(tool string) fakemodel.Reply { return fakemodel.Use("mcp__web__"+tool, harness.Args{}) }
+			results := e.Calls(e.Thread(), web("huge"), web("whoami"), web("smudge"))
+			harness.Contains(t, results[0].Text, "over the limit of 32 MiB")
+			harness.Contains(t, results[1].Text, "Bearer me")
+			harness.Contains(t, results[2].Text, "caption", "An image is left out")
 		})
 	}
 }

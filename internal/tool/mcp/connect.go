@@ -15,7 +15,10 @@ import (
 )
 
 // maxMessage bounds one message from a server.
-const maxMessage = 32 << 20
+const (
+	maxMessage = 32 << 20
+	tooLarge   = "the answer is over the limit of 32 MiB; ask for less"
+)
 
 // lastHandshake is the newest version that opens with initialize. It is tried
 // first because some servers ignore, or exit on, any other first message.

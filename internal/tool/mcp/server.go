@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
@@ -145,6 +146,10 @@ func (h *Hub) list(ctx context.Context, s *server, l *link, session *sdk.ClientS
 // explain keeps the server's address and secrets out of a message that clients and models see.
 func (s *server) explain(err error, env config.Env) error {
 	text := err.Error()
+	// The SDK passes on neither of these as a value.
+	if strings.Contains(text, "SSE event exceeded") || strings.Contains(text, new(http.MaxBytesError).Error()) {
+		return errors.New(tooLarge)
+	}
 	if u, parseErr := url.Parse(s.spec.URL); parseErr == nil && u.Host != "" {
 		text = strings.ReplaceAll(text, s.spec.URL, u.Scheme+"://"+u.Host)
 	}

@@ -154,6 +154,5 @@ func refusal(ends []byte) []byte {
 	if m == nil {
 		return nil
 	}
-	return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s%s,"error":{"code":-32603,"message":"the answer is over the limit of %d MiB; ask for less"}}`+"\n",
-		m[1], m[2], maxMessage>>20)
+	return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s%s,"error":{"code":-32603,"message":%q}}`+"\n", m[1], m[2], tooLarge)
 }
