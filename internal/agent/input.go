@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"maps"
 	"strings"
+	"sync"
 
+	"github.com/agent-lsp/agent-lsp/internal/agent/window"
 	"github.com/agent-lsp/agent-lsp/internal/config"
 	"github.com/agent-lsp/agent-lsp/internal/guide"
 	"github.com/agent-lsp/agent-lsp/internal/model"
@@ -28,13 +30,13 @@ func invalid(format string, args ...any) error {
 
 // readInput turns a client's parts into a message. Files are read now, so that
 // the journal holds what the model saw.
-func (a *Agent) readInput(ctx context.Context, c Client, cfg *config.Config, parts []rpc.Part) (in thread.Input, err error) {
+func (a *Agent) readInput(ctx context.Context, c Client, cfg *config.Config, id rpc.ThreadID, parts []rpc.Part) (in thread.Input, err error) {
 	if len(parts) > maxInputParts {
 		return in, rpc.Errorf(rpc.CodeTooLarge, "a message holds at most %d parts; attach fewer files", maxInputParts)
 	}
 	in.Source = rpc.SourceUser
 	var typed, attached []string
-	caller := &tool.Caller{Config: cfg, Editor: c.Editor, Seen: nothingSeen}
+	caller := &tool.Caller{Config: cfg, Editor: c.Editor, Seen: a.seenBy(id)}
 	for i, part := range parts {
 		if part.Type == rpc.PartText {
 			typed = append(typed, part.Text)
@@ -67,7 +69,18 @@ func (a *Agent) readInput(ctx context.Context, c Client, cfg *config.Config, par
 	return in, nil
 }
 
-func nothingSeen(string) (kv.Hash, bool) { return kv.Hash{}, false }
+// seenBy tells what a thread's context holds, which it reads only when first
+// asked. If that fails, the model is merely told something twice.
+func (a *Agent) seenBy(id rpc.ThreadID) func(string) (kv.Hash, bool) {
+	current := sync.OnceValue(func() *window.Window {
+		w := window.New(a.opts.DB.Blob)
+		if s, err := a.journal.Get(id); err == nil {
+			_ = w.Sync(a.journal, s)
+		}
+		return w
+	})
+	return func(path string) (kv.Hash, bool) { return current().Seen(path) }
+}
 
 // readPart adds an attachment to an entry, and returns the text that the model gets for it.
 func (a *Agent) readPart(ctx context.Context, caller *tool.Caller, part rpc.Part, entry *thread.Record) (string, error) {

@@ -41,7 +41,7 @@ func (a *Agent) admit(ctx context.Context, c Client, method any, p rpc.InputPara
 	if err != nil {
 		return false, err
 	}
-	in, err := a.readInput(ctx, c, cfg, p.Input)
+	in, err := a.readInput(ctx, c, cfg, p.ThreadID, p.Input)
 	if err != nil {
 		return false, err
 	}

@@ -103,3 +103,15 @@ func TestSlashCommandsExpandWithTheirArguments(t *testing.T) {
 	harness.Contains(t, s.prompt("/usr/bin is full").Last().Text, "/usr/bin is full")
 	harness.Contains(t, harness.Refused(s.e, rpc.TurnStart, rpc.InputParams{ThreadID: s.thread, Input: rpc.Text("/blank")}, rpc.CodeInvalidParams), "blank.md")
 }
+
+func TestNestedInstructionsArriveOnceWithAttachedFiles(t *testing.T) {
+	s := start(t, harness.Files{"a/AGENTS.md": "outer rule", "a/x": "x"})
+	for range 2 {
+		s.Model.Script(fakemodel.Say("done"))
+		input := []rpc.Part{{Type: rpc.PartFile, Path: "a/x"}}
+		s.e.Completed(harness.Call(s.e, rpc.TurnStart, rpc.InputParams{ThreadID: s.thread, Input: input}).TurnID)
+	}
+	if text := s.LastRequest().Text(); strings.Count(text, "outer rule") != 1 {
+		t.Errorf("the model was sent:\n%s", text)
+	}
+}
