@@ -98,6 +98,7 @@ func Open(db *kv.DB, ws *workspace.Workspace, opts Options) (*Log, error) {
 		l.stop()
 		return nil, err
 	}
+	ws.SetPast(l.held)
 	if ws.OnSave(l.saved); len(l.windows) > 0 {
 		l.Refresh() // The sooner those end, the fewer of the user's edits are uncertain.
 	}
@@ -119,6 +120,7 @@ func dataFolders(ws *workspace.Workspace, opts Options) map[string]bool {
 // Close stops the work in the background. No other call may follow it.
 func (l *Log) Close() {
 	l.ws.OnSave(nil)
+	l.ws.SetPast(nil)
 	l.stop()
 	l.worker.Wait()
 	l.capturing <- struct{}{}

@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -141,7 +142,7 @@ func (o *Op) Do(ctx context.Context) (workspace.File, error) {
 }
 
 // settle ends a write's intent, given what the path holds now. Content that is
-// neither the old nor the new is the write's only if it is known to have finished.
+// neither the old nor the new is the write's only if it is known to have finished, or is torn.
 func (t *tx) settle(at position, in intent, now version, finished bool) (changes []change) {
 	t.b.Delete(at.under(intentKeys))
 	who := &blame{change: change{By: rpc.AuthorTool, Author: in.Author}, groups: []string{string(in.Author.Turn)}}
@@ -157,12 +158,30 @@ func (t *tx) settle(at position, in intent, now version, finished bool) (changes
 	case now.sameContent(in.After):
 	case finished:
 		t.b.PutBlob(now.data)
+	case t.torn(in, now):
+		who.Doubt = "a write to it was cut short, and left it half written"
+		t.b.PutBlob(now.data)
 	default:
 		who.Doubt = "a write to it was cut short, and it holds neither the old nor the new content"
 		c.After, c.InBuffer = in.After, true // The index stays, and a capture finds what is there.
 	}
 	t.record(who, c)
 	return []change{c}
+}
+
+// torn reports whether a file holds the start of a write's new content and the
+// rest of its old, as an interrupted write in place leaves it.
+func (t *tx) torn(in intent, now version) bool {
+	if in.Before.Kind != file || now.Kind != file {
+		return false
+	}
+	before, errBefore := t.db.Blob(in.Before.Hash)
+	after, errAfter := t.db.Blob(in.After.Hash)
+	n := 0
+	for n < min(len(after), len(now.data)) && after[n] == now.data[n] {
+		n++
+	}
+	return errBefore == nil && errAfter == nil && len(now.data) >= len(before) && bytes.Equal(now.data[n:], before[min(n, len(before)):])
 }
 
 // Record returns the files that changed. Editors hear of them once b has committed.

@@ -41,10 +41,31 @@ type buffer struct {
 
 func (b *buffer) unsaved() bool { return b.path.Abs != "" && (!b.hasBase || b.text != b.base) }
 
-func (b *buffer) opened() {
+func (b *buffer) opened(outdated bool) {
 	if b.path.Abs != "" {
 		b.settle(b.look(), true)
 	}
+	if outdated && !b.hasBase {
+		b.base, b.hasBase = b.text, true
+	}
+}
+
+// outdated reports whether text is an earlier content of a file, as an editor
+// sends that has not reloaded it since before it connected.
+func (w *Workspace) outdated(p Path, text string) bool {
+	w.mu.Lock()
+	past := w.past
+	w.mu.Unlock()
+	if past == nil || p.Abs == "" {
+		return false
+	}
+	sum := digest(text)
+	match := func(data []byte) bool {
+		held, ok := unicodeText(data)
+		return ok && digest(held) == sum
+	}
+	disk, err := ReadDisk(p)
+	return err == nil && !match(disk.Data) && past(p, match)
 }
 
 func (b *buffer) changed(version int32, text string) {

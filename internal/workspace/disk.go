@@ -198,6 +198,7 @@ func fill(f *os.File, data []byte) error {
 	if _, err := f.WriteAt(data, 0); err != nil {
 		return err
 	}
+	failpoint.Hit("workspace.beforeTruncate")
 	return errors.Join(f.Truncate(int64(len(data))), f.Sync())
 }
 

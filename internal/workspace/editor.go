@@ -47,11 +47,12 @@ func (e *Editor) DidOpen(params *protocol.DidOpenTextDocumentParams) error {
 	if doc.URI.IsFile() {
 		b.path, _ = e.w.Resolve(doc.URI.FsPath())
 	}
+	outdated := e.w.outdated(b.path, b.text)
 	e.w.mu.Lock()
 	defer e.w.mu.Unlock()
 	if !e.detached {
 		e.buffers[doc.URI] = b
-		b.opened()
+		b.opened(outdated)
 	}
 	return nil
 }

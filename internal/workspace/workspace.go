@@ -35,6 +35,7 @@ type Workspace struct {
 	editors []*Editor
 	recent  history
 	onSave  func(Path)
+	past    Past
 }
 
 // Open returns the workspace at an existing folder.
@@ -64,4 +65,14 @@ func (w *Workspace) OnSave(f func(Path)) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.onSave = f
+}
+
+// Past reports whether match accepts content that a file once had on disk.
+type Past func(p Path, match func(data []byte) bool) bool
+
+// SetPast sets what tells a buffer that opens out of date from one that opens unsaved.
+func (w *Workspace) SetPast(past Past) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.past = past
 }

@@ -236,3 +236,18 @@ func TestEditsAtTheEndOfUnsavedText(t *testing.T) {
 		s.Expect("a", c.want)
 	}
 }
+
+func TestBufferThatWasNotReloadedHidesNothingAfterARestart(t *testing.T) {
+	s := start(t, harness.Files{"edited": "old\n", "pulled": "old\n", "typed": "old\n"}, harness.EditorConfig{NoReload: true})
+	for _, name := range []string{"edited", "pulled", "typed"} {
+		s.e.Open(name)
+	}
+	s.ok(harness.Shell("echo new >edited"))
+	s.e.Type("typed", "mine\n")
+	s.Stop()
+	s.Write("pulled", "new\n")
+	s.e = s.e.Restart()
+	s.gives(harness.Read("edited"), "1\tnew")
+	s.gives(harness.Read("pulled"), "1\tnew")
+	s.ok(harness.Read("typed"), "mine", "unsaved")
+}

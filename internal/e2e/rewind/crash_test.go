@@ -126,3 +126,18 @@ func TestKilledCapturesLeaveNothingBehind(t *testing.T) {
 		return err == nil && kilobytes<<10 < 2*size
 	})
 }
+
+func TestHardLinkedFileThatACrashLeftHalfWrittenIsRestored(t *testing.T) {
+	p := with(t, files{"f": "a long first line\nend\n"})
+	p.Sh("ln f ../twin")
+	p.arm("workspace.beforeTruncate=kill")
+	turn := p.crashIn(edit("f", "a long first line", "short"))
+	p.Expect("f", "short\nend\nst line\nend\n")
+	plan := harness.Call(p.e, rpc.RewindPlan, p.since(turn))
+	if len(plan.Files) != 1 || plan.Files[0].Reason == "" {
+		t.Fatalf("the plan is %+v", plan.Files)
+	}
+	p.apply(plan, "f")
+	p.Expect("f", "a long first line\nend\n")
+	p.Expect("../twin", "a long first line\nend\n")
+}
