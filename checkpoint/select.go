@@ -26,7 +26,7 @@ type Selection struct {
 
 func (s Selection) foreign(c change) bool {
 	inherited := slices.Contains(s.Lenders, c.Author.Thread) && c.seq.millis() <= s.ForkedAt
-	return c.Author.Turn != "" && c.Author.Thread != s.Thread && !inherited
+	return slices.Contains(s.Turns, c.Author.Turn) && c.Author.Thread != s.Thread && !inherited
 }
 
 // trail is the selected changes of one path, oldest first.
