@@ -7,8 +7,10 @@ TESTFLAGS :=
 KILLS := 1000
 REWIND_SEEDS := 200
 FUZZTIME := 20s
+# For example: make bench BENCH="-only ours start text"
+BENCH :=
 
-.PHONY: build generate soak test test-go test-editors test-live lint lint-go vet dist test-binaries $(EDITORS:%=test-%)
+.PHONY: bench build generate soak test test-go test-editors test-live lint lint-go vet dist test-binaries $(EDITORS:%=test-%)
 
 build:
 	go build -o bin/ ./cmd/agent-lsp
@@ -40,6 +42,10 @@ test-editors: test-binaries
 
 $(EDITORS:%=test-%): test-%: test-binaries
 	@$(call each-editor,$*,test)
+
+bench:
+	CGO_ENABLED=0 go build -trimpath -ldflags="-s -w" -o bin/bench/ ./cmd/agent-lsp ./internal/bench
+	bin/bench/bench $(BENCH)
 
 lint: lint-go
 	@$(call each-editor,$(EDITORS),lint)

@@ -37,6 +37,8 @@ type Status struct {
 	PID       int    `json:"pid"`
 	StorePath string `json:"storePath"`
 	LogPath   string `json:"logPath"`
+	// How many the owner has. An idle owner's count stays level.
+	Goroutines int `json:"goroutines"`
 	// The configuration files that were read.
 	ConfigFiles []string `json:"configFiles"`
 	// What new threads start with.

@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"os"
+	"runtime"
 
 	"github.com/agent-lsp/agent-lsp/internal/config"
 	"github.com/agent-lsp/agent-lsp/internal/guide"
@@ -21,7 +22,10 @@ func configured[R any](a *Agent, c Client, answer func(*config.Config) R) (resul
 
 // WorkspaceStatus answers workspace/status.
 func (a *Agent) WorkspaceStatus(ctx context.Context, c Client, _ rpc.Empty) (rpc.Status, error) {
-	status := rpc.Status{Root: a.ws.Root(), Version: a.opts.Version, PID: os.Getpid(), StorePath: a.opts.DataDir, LogPath: a.opts.LogPath}
+	status := rpc.Status{
+		Root: a.ws.Root(), Version: a.opts.Version, PID: os.Getpid(), StorePath: a.opts.DataDir, LogPath: a.opts.LogPath,
+		Goroutines: runtime.NumGoroutine(),
+	}
 	cfg, err := a.config(c)
 	if err != nil {
 		status.ConfigProblem, cfg = err.Error(), config.Default(c.Env)

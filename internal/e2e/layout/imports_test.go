@@ -23,7 +23,7 @@ var order = []string{
 }
 
 // outside are no part of the binary, except that the demo uses the scripted model.
-var outside = []string{"internal/e2e", "internal/harness", "internal/generate"}
+var outside = []string{"internal/e2e", "internal/harness", "internal/generate", "internal/bench"}
 
 func rank(among []string, pkg string) int {
 	return slices.IndexFunc(among, func(parent string) bool { return strings.HasPrefix(pkg+"/", parent+"/") })

@@ -116,6 +116,7 @@ func (w responses) stream(s *stream) {
 	}
 	if u := s.usage(s.request); !s.NoUsage {
 		response["usage"] = object{"input_tokens": u.Input + u.CacheRead, "output_tokens": u.Output,
+			"total_tokens":         u.Input + u.CacheRead + u.Output,
 			"input_tokens_details": object{"cached_tokens": u.CacheRead}}
 	}
 	status := "completed"

@@ -58,7 +58,7 @@ func (s *Server) admit(w wire, r *Request) (Reply, string) {
 	var broken error
 	if s.locked(func() { unchecked = s.unchecked }); unchecked {
 		r.count()
-		hasTools, r.Body = bytes.Contains(r.Body, []byte(`"tools":`)), nil
+		hasTools = bytes.Contains(r.Body, []byte(`"tools":`))
 	} else {
 		if broken = w.parse(r); broken == nil {
 			broken = r.check()
@@ -72,6 +72,9 @@ func (s *Server) admit(w wire, r *Request) (Reply, string) {
 	l, otherwise := &s.side, SideText
 	if hasTools {
 		l, otherwise = &s.main, UnscriptedText
+	}
+	if unchecked && len(l.requests) > 0 {
+		l.requests[len(l.requests)-1].Body = nil
 	}
 	l.requests = append(l.requests, r)
 	close(s.arrival)

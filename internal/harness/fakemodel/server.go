@@ -97,8 +97,8 @@ func (s *Server) ScriptSide(replies ...Reply) {
 // overflow there is a violation. Zero lifts the limit.
 func (s *Server) SetWindow(tokens int) { s.locked(func() { s.window = tokens }) }
 
-// SkipChecks is for benchmarks: from now on bodies are neither parsed nor kept,
-// When is ignored, and a Request holds little but its times.
+// SkipChecks is for benchmarks: from now on bodies are not parsed and only the latest
+// is kept, When is ignored, and a Request holds little but its times.
 func (s *Server) SkipChecks() { s.locked(func() { s.unchecked = true }) }
 
 // Reset forgets requests and unused replies, and closes the gates that were opened.
