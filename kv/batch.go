@@ -73,6 +73,23 @@ func (b *Batch) Commit() error {
 // CommitUnsynced applies the batch. A crash may lose it until the next Commit.
 func (b *Batch) CommitUnsynced() error { return b.commit(pebble.NoSync) }
 
+// CommitAhead is CommitUnsynced, but leaves it to the caller to run the OnDone
+// functions, by calling done once a later sync has made the batch durable.
+func (b *Batch) CommitAhead() (done func(), err error) {
+	waiting := b.done
+	b.done = nil
+	err = b.CommitUnsynced()
+	done = func() {
+		for _, f := range waiting {
+			f(err == nil)
+		}
+	}
+	if err != nil {
+		done()
+	}
+	return done, err
+}
+
 // Discard drops the batch. It does nothing after a commit.
 func (b *Batch) Discard() { b.end(false) }
 

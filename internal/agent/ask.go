@@ -3,6 +3,8 @@ package agent
 import (
 	"errors"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/agent-lsp/agent-lsp/internal/agent/window"
 	"github.com/agent-lsp/agent-lsp/internal/model"
@@ -58,10 +60,15 @@ func (r *run) query(s *thread.State) (_ *query, err error) {
 }
 
 func (r *run) send(q *query) (model.Reply, error) {
+	// The request need not wait for the last step to be durable, but what clients hear of it must follow that step.
+	publish := sync.OnceFunc(func() { r.logged("publish a step", r.journal.Publish(r.id)) })
 	return q.model.Stream(r.ctx, model.Request{
 		System: r.system, Messages: r.window.Messages(), Tools: q.tools,
 		Effort: q.effort, InputTokens: r.window.Tokens(q.budget), CacheKey: string(r.id),
-	}, model.Observer{Delta: r.stream.say, Retry: r.stream.retry})
+	}, model.Observer{
+		Delta: func(kind rpc.DeltaKind, text string) { publish(); r.stream.say(kind, text) },
+		Retry: func(attempt int, wait time.Duration, reason string) { publish(); r.stream.retry(attempt, wait, reason) },
+	})
 }
 
 // keepPartial stores the words that the user saw before stopping the turn.
@@ -107,6 +114,7 @@ func (r *run) conclude(t *thread.Thread, reply model.Reply) error {
 	case reply.Truncated:
 		return t.Say(rpc.KindNote, "Your reply hit the length limit, and any unfinished tool call in it was dropped. Continue, in smaller pieces.")
 	case len(reply.Calls) > 0:
+		t.Tx.Ahead()
 		return nil
 	case t.Steered():
 		// In this commit: were the input withdrawn before the next, the request would end with the model's own words.

@@ -151,6 +151,7 @@ func fill(entry *thread.Record, result tool.Result, windowTokens int) (artifact 
 // settle commits the results of calls that had no side effect.
 func (r *run) settle(calls ...*call) error {
 	return r.update(func(t *thread.Thread) (err error) {
+		t.Tx.Ahead()
 		for _, c := range calls {
 			err = cmp.Or(err, c.settle(t))
 		}

@@ -60,6 +60,8 @@ func (r *run) runEffect(s *thread.State, c *call) error {
 		}
 		if result.JobID != "" && c.action.Background {
 			r.followJob(t, thread.Job{ID: result.JobID, Turn: r.turn, Title: c.Title}, author, ended)
+		} else {
+			t.Tx.Ahead()
 		}
 		return c.settle(t)
 	})

@@ -100,7 +100,7 @@ func (a *Agent) wakeOrPark(t *thread.Thread) error {
 // next returns the state to take a step from. When there is none to take, the
 // run is asleep, and its goroutine must touch nothing more.
 func (r *run) next() (next *thread.State, ok bool) {
-	err := r.journal.View(r.id, func(s *thread.State) error {
+	err := r.journal.Peek(r.id, func(s *thread.State) error {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		next, ok = s, s.Turn != nil && s.Turn.ID == r.turn && s.Turn.Ready() && r.ctx.Err() == nil && !r.closing

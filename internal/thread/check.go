@@ -14,7 +14,7 @@ import (
 func (j *Journal) Check() (rpc.CheckResult, error) {
 	c := checker{j: j}
 	err := j.eachThread(func(id rpc.ThreadID) error {
-		defer j.lock(id)()
+		defer j.lock(id).unlock()
 		c.note(c.thread(id), "thread %s", id)
 		return nil
 	})
@@ -139,7 +139,7 @@ func (c *checker) approvals(s *State) error {
 
 func (c *checker) listing(key, value []byte) error {
 	id := rpc.ThreadID(value)
-	defer c.j.lock(id)()
+	defer c.j.lock(id).unlock()
 	s, err := c.j.loadAny(id)
 	c.require(!c.has(kv.Key(key)) || err == nil && slices.Contains(s.listings(), kv.Key(key)), id, "a list names it wrongly")
 	return nil
@@ -148,7 +148,7 @@ func (c *checker) listing(key, value []byte) error {
 func (c *checker) queued(key, value []byte) error {
 	call := callOf(rpc.ApprovalID(value))
 	id := ownerOf(call)
-	defer c.j.lock(id)()
+	defer c.j.lock(id).unlock()
 	s, err := c.j.loadAny(id)
 	if err == nil {
 		_, err = s.call(call)

@@ -5,12 +5,14 @@
 // transition runs in Journal.Update, which validates, commits one synced batch
 // and then notifies, all under one lock that a root shares with its sub-agents.
 // So a transition may span a tree, clients hear of transitions in order, and a
-// refused one changes nothing. Nothing here calls a model or runs a tool.
+// refused one changes nothing. Steps within a turn may share a sync: see Tx.Ahead.
+// Nothing here calls a model or runs a tool.
 package thread
 
 import (
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/agent-lsp/agent-lsp/kv"
@@ -27,20 +29,28 @@ type Journal struct {
 	lineage sync.Mutex
 	// syncing is read-held by each commit, so that lists can wait them out.
 	syncing sync.RWMutex
+	// trailing counts the trees whose last commit may not be durable.
+	trailing atomic.Int64
 
 	mu        sync.Mutex
-	trees     map[rpc.ThreadID]*treeLock
+	trees     map[rpc.ThreadID]*tree
 	lastOrder uint64
 }
 
-type treeLock struct {
-	sync.Mutex
-	users int
+// tree is the lock of a root and its sub-agents. It exists while it is in use.
+type tree struct {
+	j     *Journal
+	root  rpc.ThreadID
+	users int // Guarded by Journal.mu.
+
+	mu   sync.Mutex
+	held []func() // What waits for a sync.
+	due  *time.Timer
 }
 
 // Open returns the journal in db. Call Recover before serving clients.
 func Open(db *kv.DB, notify rpc.Sink) *Journal {
-	return &Journal{db: db, notify: notify, trees: map[rpc.ThreadID]*treeLock{}}
+	return &Journal{db: db, notify: notify, trees: map[rpc.ThreadID]*tree{}}
 }
 
 // Get returns a thread's durable state.
@@ -51,7 +61,15 @@ func (j *Journal) Get(id rpc.ThreadID) (state *State, err error) {
 
 // View calls look with a thread's state while no transition of its tree runs.
 func (j *Journal) View(id rpc.ThreadID, look func(*State) error) error {
-	defer j.lock(id)()
+	t := j.lock(id)
+	defer t.unlock()
+	if err := t.publish(); err != nil {
+		return err
+	}
+	return j.show(id, look)
+}
+
+func (j *Journal) show(id rpc.ThreadID, look func(*State) error) error {
 	s, err := j.load(id)
 	if err != nil {
 		return err
@@ -70,35 +88,38 @@ func (j *Journal) Update(id rpc.ThreadID, change func(*Thread) error) error {
 	})
 }
 
-func (j *Journal) transact(tree rpc.ThreadID, change func(*Tx) error) error {
-	defer j.lock(tree)()
+func (j *Journal) transact(id rpc.ThreadID, change func(*Tx) error) error {
+	t := j.lock(id)
+	defer t.unlock()
 	tx := &Tx{j: j, Batch: j.db.NewBatch(), now: time.Now().UnixMilli()}
 	defer tx.Batch.Discard()
 	if err := change(tx); err != nil {
 		return err
 	}
-	return tx.commit()
+	return tx.commit(t)
 }
 
-func (j *Journal) lock(id rpc.ThreadID) (unlock func()) {
+func (j *Journal) lock(id rpc.ThreadID) *tree {
 	root := RootOf(id)
 	j.mu.Lock()
-	l := j.trees[root]
-	if l == nil {
-		l = new(treeLock)
-		j.trees[root] = l
+	t := j.trees[root]
+	if t == nil {
+		t = &tree{j: j, root: root}
+		j.trees[root] = t
 	}
-	l.users++
+	t.users++
 	j.mu.Unlock()
 
-	l.Lock()
-	return func() {
-		l.Unlock()
-		j.mu.Lock()
-		defer j.mu.Unlock()
-		if l.users--; l.users == 0 {
-			delete(j.trees, root)
-		}
+	t.mu.Lock()
+	return t
+}
+
+func (t *tree) unlock() {
+	defer t.mu.Unlock()
+	t.j.mu.Lock()
+	defer t.j.mu.Unlock()
+	if t.users--; t.users == 0 && t.held == nil {
+		delete(t.j.trees, t.root)
 	}
 }
 
@@ -106,7 +127,10 @@ func (j *Journal) lock(id rpc.ThreadID) (unlock func()) {
 // shows a batch before its sync ends, which matters to reads that take no tree's lock.
 func (j *Journal) settle() {
 	j.syncing.Lock()
-	defer j.syncing.Unlock()
+	trailing := j.trailing.Load() > 0
+	if j.syncing.Unlock(); trailing {
+		_ = j.db.Sync() // If it fails, the owner stops.
+	}
 }
 
 // order returns the time in nanoseconds, never the same twice, to sort lists by.

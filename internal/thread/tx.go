@@ -16,6 +16,7 @@ type Tx struct {
 
 	j       *Journal
 	now     int64
+	ahead   bool
 	threads []*Thread
 	held    map[string]Input // Input queued by this transition, which the store cannot show yet.
 	// Once committed, clients hear the entries, then the threads' new states,
@@ -88,24 +89,33 @@ func announce[P any](tx *Tx, method rpc.Notification[P], params P) {
 	tx.announced = append(tx.announced, func() { method.Send(tx.j.notify, params) })
 }
 
-func (tx *Tx) commit() error {
+func (tx *Tx) commit(in *tree) (err error) {
 	for _, t := range tx.threads {
 		if err := t.save(); err != nil {
 			return err
 		}
 	}
-	if !tx.Batch.Empty() {
+	sequel := slices.Concat(tx.appended, []func(){tx.sendUpdates}, tx.announced, tx.actions)
+	switch {
+	case tx.Batch.Empty():
+		err = in.publish()
+	case tx.ahead:
 		tx.j.syncing.RLock()
-		err := tx.Batch.Commit()
-		tx.j.syncing.RUnlock()
-		if err != nil {
-			return err
+		defer tx.j.syncing.RUnlock()
+		done, err := tx.Batch.CommitAhead()
+		if err == nil {
+			in.hold(append([]func(){done}, sequel...))
 		}
+		return err
+	default:
+		tx.j.syncing.RLock()
+		err = tx.Batch.Commit()
+		tx.j.syncing.RUnlock()
 	}
-	for _, f := range slices.Concat(tx.appended, []func(){tx.sendUpdates}, tx.announced, tx.actions) {
-		f()
+	if err == nil {
+		in.release(sequel)
 	}
-	return nil
+	return err
 }
 
 // save writes the state if it changed, and keeps the lists in step with it.
