@@ -77,6 +77,10 @@ func (db *DB) Close() error {
 	if err := db.Err(); err != nil {
 		return err // Pebble cannot be closed after a failed commit.
 	}
+	// The next Open would have to replay the log and write this table while a client waits.
+	if err := db.write("close the store", db.pebble.Flush); err != nil {
+		return err
+	}
 	return db.write("close the store", db.pebble.Close)
 }
 
