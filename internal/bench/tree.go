@@ -17,6 +17,9 @@ var (
 	rewindTen    = figure{"Rewind of 10 files in the large tree", 25}
 )
 
+// audit is the time for agent-lsp's sweep in the background, which must not be charged to the next entrant.
+const audit = 700 * time.Millisecond
+
 const borrowingGit = "shadow-git-borrowing"
 
 // checkpointers returns agent-lsp and the usual alternative: a second git folder over the
@@ -52,6 +55,7 @@ func treeSuite(s *site) func() {
 	s.turn("wait for the checkpoint", s.changeSamples()[0])
 	s.record(firstCapture, time.Since(began))
 	s.client.(rewinder).rewind()
+	time.Sleep(audit)
 	return func() {
 		t := s.turn("change them", s.changeSamples()...)
 		s.expectSamples("new")
@@ -60,6 +64,7 @@ func treeSuite(s *site) func() {
 			s.record(oneChange, t.step(i))
 		}
 		s.timeRewind(s.client.(rewinder).rewind)
+		time.Sleep(audit)
 	}
 }
 

@@ -1000,6 +1000,8 @@ export interface Status {
   pid: number;
   storePath: string;
   logPath: string;
+  /** How many the owner has. An idle owner's count stays level. */
+  goroutines: number;
   /** The configuration files that were read. */
   configFiles: string[];
   /** What new threads start with. */
