@@ -30,19 +30,29 @@ func hunksOf(path string, before, after version) (h hunks) {
 	// which stays the same when one of them is reverted. Insertions can only count.
 	lines, repeats, done := map[string]int{}, map[kv.Hash]int{}, 0
 	for _, e := range h.edits {
+		lines[longest(h.before[e.Start:e.End])] = 0
+	}
+	for _, e := range h.edits {
 		for ; done < e.Start; done++ {
-			lines[h.before[done]]++
+			if n, counted := lines[h.before[done]]; counted {
+				lines[h.before[done]] = n + 1
+			}
 		}
-		old, nth := h.before[e.Start:e.End], 0
-		if len(old) > 0 {
-			nth = lines[slices.MaxFunc(old, func(a, b string) int { return len(a) - len(b) })]
-		}
-		text := appendLines(fmt.Appendf(nil, "%s\x00%d\x00", path, nth), old)
+		old := h.before[e.Start:e.End]
+		text := appendLines(fmt.Appendf(nil, "%s\x00%d\x00", path, lines[longest(old)]), old)
 		sum := kv.Sum(appendLines(append(text, 0), h.after[e.ReplStart:e.ReplEnd]))
 		h.ids = append(h.ids, fmt.Sprintf("%x%x", sum[:8], repeats[sum]))
 		repeats[sum]++
 	}
 	return h
+}
+
+// longest returns "" for no lines. No line is empty, since each keeps its end.
+func longest(lines []string) string {
+	if len(lines) == 0 {
+		return ""
+	}
+	return slices.MaxFunc(lines, func(a, b string) int { return len(a) - len(b) })
 }
 
 // only narrows h to some hunks. The others become part of its before side.
