@@ -83,6 +83,7 @@ func (a *Agent) ThreadRead(_ context.Context, _ Client, p rpc.ThreadReadParams) 
 			partial = r.stream.partial()
 		}
 		state = s
+		a.readAhead(s)
 		return nil
 	})
 	if err == nil {
