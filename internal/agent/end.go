@@ -55,10 +55,15 @@ func (r *run) fail(s *thread.State, cause error) {
 	}
 	err := r.update(func(t *thread.Thread) error { return r.end(t, rpc.StatusFailed, f, "") })
 	if err != nil {
-		r.cancel()
-		end := rpc.TurnEnd{Status: rpc.StatusFailed, Failure: failureOf(err), Usage: s.Turn.Usage}
-		rpc.TurnCompleted.Send(r.opts.Notify, rpc.CompletedParams{ThreadID: r.id, TurnID: r.turn, TurnEnd: end})
+		r.giveUp(err, s.Turn.Usage)
 	}
+}
+
+// giveUp tells clients of an end that cannot be stored.
+func (r *run) giveUp(cause error, usage rpc.Usage) {
+	r.cancel()
+	end := rpc.TurnEnd{Status: rpc.StatusFailed, Failure: failureOf(cause), Usage: usage}
+	rpc.TurnCompleted.Send(r.opts.Notify, rpc.CompletedParams{ThreadID: r.id, TurnID: r.turn, TurnEnd: end})
 }
 
 func failure(code rpc.FailureCode, format string, args ...any) error {

@@ -110,6 +110,9 @@ func (r *run) next() (next *thread.State, ok bool) {
 		return nil
 	})
 	if err != nil {
+		if r.ctx.Err() == nil { // The sync that the last step ran ahead of may have failed.
+			r.giveUp(err, rpc.Usage{})
+		}
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.sleep()
