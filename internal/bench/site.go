@@ -92,8 +92,9 @@ func (s *site) program(args ...string) *exec.Cmd {
 		path = filepath.Join(s.peers, "node_modules", ".bin") + ":" + path
 	}
 	_, env := s.command(s)
+	env = append(env, "HOME="+s.home, "PATH="+path)
 	cmd := exec.Command(args[0], args[1:]...)
-	cmd.Dir, cmd.Env = s.project, append(env, "HOME="+s.home, "PATH="+path)
+	cmd.Dir, cmd.Env = s.project, env
 	return cmd
 }
 
