@@ -88,7 +88,7 @@ func serve(p *h.Project, disk vfs.FS) (connect func(handle func(*rpc.Mux)) *h.Ed
 	must(err)
 	ws, err := workspace.Open(p.Root)
 	must(err)
-	server, err := handlers.Open(agent.Options{DB: db, Workspace: ws, Env: p.Env, DataDir: p.Dir("private")})
+	server, err := handlers.Open(agent.Options{DB: db, Workspace: ws, Env: p.Env, DataDir: p.Dir("private"), Notify: func(string, any) {}})
 	must(err)
 	p.T.Cleanup(func() {
 		over, cancel := context.WithCancel(context.Background())
