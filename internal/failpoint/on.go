@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 )
 
-// AGENT_LSP_FAILPOINT is "name=kill" or "name=panic", with "@n" to act on the
+// AGENT_LSP_FAILPOINT is "name=kill", "name=panic" or "name=hang", with "@n" to act on the
 // nth hit in place of the first.
 var armed, action, remaining = parse(os.Getenv("AGENT_LSP_FAILPOINT"))
 
@@ -22,7 +22,7 @@ func parse(spec string) (name, action string, remaining *atomic.Int64) {
 	return name, action, remaining
 }
 
-// Hit marks a place where a test may kill the process or make it panic.
+// Hit marks a place where a test may kill the process, or make the caller panic or hang.
 func Hit(name string) {
 	if name != armed || remaining.Add(-1) != 0 {
 		return
@@ -30,7 +30,9 @@ func Hit(name string) {
 	if action == "panic" {
 		panic("failpoint " + name)
 	}
-	self, _ := os.FindProcess(os.Getpid())
-	_ = self.Kill()
+	if action == "kill" {
+		self, _ := os.FindProcess(os.Getpid())
+		_ = self.Kill()
+	}
 	select {}
 }

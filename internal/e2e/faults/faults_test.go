@@ -186,3 +186,12 @@ func TestAProviderThatLiesAboutUsageSpoilsNoThread(t *testing.T) {
 		}
 	}
 }
+
+func TestACaptureThatNeverEndsHoldsUpNeitherTheModelNorAnEdit(t *testing.T) {
+	t.Parallel()
+	p := h.New(t, h.Config{Files: h.Files{"a": "old\n"}})
+	e := p.Editor(h.EditorConfig{Failpoint: "checkpoint.captureRead=hang"})
+	call(t, e, h.Edit("a", "old", "new"), rpc.CallCompleted)
+	p.Expect("a", "new\n")
+	p.Kill()
+}
