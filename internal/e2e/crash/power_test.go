@@ -55,7 +55,7 @@ func TestPowerLossAtAnyCommitBreaksNoPromise(t *testing.T) {
 func record(t *testing.T, root string) []moment {
 	archive := archiveFromElsewhere(t)
 	r := &recorder{p: projectAt(t, root, startFiles), disk: vfs.NewCrashableMem(), seen: map[string]string{}}
-	connect := serve(r.p, errorfs.Wrap(r.disk, errorfs.InjectorFunc(r.beforeSync)))
+	connect := serve(r.p, errorfs.Wrap(cloneSafe{r.disk, r}, errorfs.InjectorFunc(r.beforeSync)))
 	r.editor.Store(connect(r.listen))
 	r.reader.Store(connect(nil))
 	r.story(archive)
@@ -127,6 +127,22 @@ type recorder struct {
 	ended   bool
 }
 
+// cloneSafe keeps clones from the methods of MemFS that take the clone lock twice, and so would deadlock with one.
+type cloneSafe struct {
+	vfs.FS
+	r *recorder
+}
+
+func (fs cloneSafe) ReuseForWrite(oldName, name string, category vfs.DiskWriteCategory) (f vfs.File, err error) {
+	fs.r.locked(func() { f, err = fs.FS.ReuseForWrite(oldName, name, category) })
+	return f, err
+}
+
+func (fs cloneSafe) Link(oldName, name string) (err error) {
+	fs.r.locked(func() { err = fs.FS.Link(oldName, name) })
+	return err
+}
+
 func (r *recorder) beforeSync(op errorfs.Op) error {
 	if op.Kind == errorfs.OpFileSync || op.Kind == errorfs.OpFileSyncData {
 		r.cut()
@@ -145,9 +161,16 @@ func (r *recorder) cut() {
 		r.peek(reader)
 		r.editor.Load().Sync()
 	}
-	m := moment{root: r.p.Root, promises: r.sofar(), files: snapshot(r.p.Root), ledger: snapshot(r.p.Home)["ledger"], start: r.start}
-	m.store = r.disk.CrashClone(vfs.CrashCloneCfg{})
-	m.torn = r.disk.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: 50, RNG: rand.New(rand.NewPCG(uint64(len(r.moments)), 0))})
+	m := moment{root: r.p.Root, promises: r.sofar(), start: r.start}
+	// A turn may be at work beside this sync, so the copies count only if the files stood still meanwhile.
+	for {
+		files, ledger := snapshot(r.p.Root), snapshot(r.p.Home)["ledger"]
+		if m.store != nil && maps.Equal(files, m.files) && ledger == m.ledger {
+			break
+		}
+		m.files, m.ledger, m.store = files, ledger, r.disk.CrashClone(vfs.CrashCloneCfg{})
+		m.torn = r.disk.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: 50, RNG: rand.New(rand.NewPCG(uint64(len(r.moments)), 0))})
+	}
 	r.see(m.files)
 	m.overwritten = maps.Clone(r.seen)
 	maps.DeleteFunc(m.overwritten, func(text, path string) bool { return m.files[path] == text })
