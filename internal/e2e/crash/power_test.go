@@ -135,7 +135,7 @@ type cloneSafe struct {
 
 func (fs cloneSafe) ReuseForWrite(oldName, name string, category vfs.DiskWriteCategory) (f vfs.File, err error) {
 	fs.r.locked(func() { f, err = fs.FS.ReuseForWrite(oldName, name, category) })
-	return f, err
+	return errorfs.WrapFile(f, errorfs.InjectorFunc(fs.r.beforeSync)), err // errorfs leaves a recycled log unwrapped.
 }
 
 func (fs cloneSafe) Link(oldName, name string) (err error) {
