@@ -140,12 +140,19 @@ func (t *transcript) toolLines(st style, all []string) {
 	}
 }
 
+// foreseen reports whether a call went as was shown or decided.
+func (c *call) foreseen(r rpc.ToolResult) bool {
+	if r.Status == rpc.CallRejected {
+		return c.Kind != rpc.ToolTask
+	}
+	return r.Status == rpc.CallCompleted && c.Kind != rpc.ToolExecute && r.Diff == c.diff && (r.Diff != "" || len(r.Changes) == 0)
+}
+
 func (t *transcript) result(r rpc.ToolResult, text string) {
 	c := t.call(r.CallID)
 	t.calls = slices.DeleteFunc(t.calls, func(other *call) bool { return other == c })
-	settled := r.Status == rpc.CallCompleted && c.Kind != rpc.ToolExecute && r.Diff == c.diff && (r.Diff != "" || len(r.Changes) == 0)
-	if c.introduced && !t.verbose && (settled || r.Status == rpc.CallRejected && c.Kind != rpc.ToolTask) {
-		return // It went as was shown or decided.
+	if c.introduced && !t.verbose && c.foreseen(r) {
+		return
 	}
 	t.head(c.ID, c.Title)
 	switch {
