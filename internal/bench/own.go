@@ -43,7 +43,8 @@ func own(protocol, wire, provider string) entrant {
 	}
 	e.command = func(s *site) ([]string, []string) {
 		if settings := filepath.Join(s.home, ".config", "agent-lsp", "config.toml"); !exists(settings) {
-			write(settings, "mode = 'full'\nauto_title = false\n")
+			// The window holds the longest thread, which would otherwise be compacted.
+			write(settings, "mode = 'full'\nauto_title = false\nmodels.'"+provider+"/scripted'.window = 200000\n")
 		}
 		return append([]string{s.binary}, args...), s.model.Env(provider)
 	}
