@@ -84,7 +84,7 @@ func (a *app) demo(ctx context.Context) (err error) {
 	defer model.Close()
 	model.Script(demoScript()...)
 
-	a.note = a.out // The whole demo is its result.
+	a.notesToOutput() // The whole demo is its result.
 	a.dir, a.env = filepath.Join(temp, "shop"), append(demoEnv(a.env, temp), model.Env("anthropic")...)
 	for name, text := range map[string]string{"price.sh": demoPrice, "check.sh": demoCheck, "notes/ideas.txt": demoNotes, "../bin/bash": demoBash} {
 		if err := a.writeDemoFile(name, text); err != nil {

@@ -32,11 +32,14 @@ func (s *screen) progress(what string) {
 	s.server = what
 }
 
+func (s *screen) notesToOutput() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.note = s.out
+}
+
 // animate keeps the status drawn until ctx ends.
 func (s *screen) animate(ctx context.Context) {
-	if !s.note.terminal {
-		return
-	}
 	ticker := time.NewTicker(statusDelay / 2)
 	defer ticker.Stop()
 	for {
@@ -52,7 +55,7 @@ func (s *screen) animate(ctx context.Context) {
 func (s *screen) drawStatus() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.status == "" || s.open != nil || min(time.Since(s.lastWrite), time.Since(s.since)) < statusDelay {
+	if !s.note.terminal || s.status == "" || s.open != nil || min(time.Since(s.lastWrite), time.Since(s.since)) < statusDelay {
 		return
 	}
 	width, _, _ := term.GetSize(int(s.note.file.Fd()))
