@@ -29,8 +29,8 @@ export class Editor {
   }
 
   /** Picks a row of the open quick pick. */
-  pick(label) {
-    return this.picker.locator('.monaco-list-row').getByText(label, { exact: true }).first().click();
+  pick(label, options) {
+    return this.picker.locator('.monaco-list-row').getByText(label, { exact: true }).first().click(options);
   }
 
   async enter(text) {
@@ -43,9 +43,8 @@ export class Editor {
     await expect(async () => {
       await this.page.keyboard.press('F1');
       await this.picker.locator('.quick-input-box input').fill(text, { timeout: 3000 });
-      await expect(this.picker.getByText(label, { exact: true }).first()).toBeVisible({ timeout: 5000 });
+      await this.pick(label, { timeout: 5000 });
     }).toPass({ timeout: 90_000 });
-    await this.pick(label);
   }
 
   command(title) {
