@@ -2,6 +2,9 @@ module github.com/agent-lsp/agent-lsp
 
 go 1.26.0
 
+// Some npm packages carry Go code.
+ignore node_modules
+
 require (
 	github.com/JohannesKaufmann/html-to-markdown/v2 v2.5.2
 	github.com/anthropics/anthropic-sdk-go/v2 v2.27.0
