@@ -92,5 +92,4 @@ type Result struct {
 	Full   []byte             // If Text was cut: the whole, or its ends if it is past MaxFull.
 	Seen   map[string]kv.Hash // By Path.Rel: the files that the model has now seen.
 	JobID  string
-	Thread rpc.ThreadID
 }

@@ -144,6 +144,3 @@ func (s *Set) StopJob(id string) error {
 	stopAll(found)
 	return nil
 }
-
-// StopJobs stops a thread's jobs, or with "" all jobs, and waits for that.
-func (s *Set) StopJobs(thread rpc.ThreadID) { stopAll(s.jobs.of(thread)) }

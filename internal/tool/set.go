@@ -64,7 +64,7 @@ func New(ws *workspace.Workspace, opts Options) *Set {
 func (s *Set) Close() {
 	var servers sync.WaitGroup
 	servers.Go(s.hub.Close)
-	s.StopJobs("")
+	stopAll(s.jobs.of("")) // Every thread's.
 	servers.Wait()
 	s.keeper.Close()
 }
