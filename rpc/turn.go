@@ -8,7 +8,7 @@ const (
 	TurnSteer Request[InputParams, QueueResult] = "turn/steer"
 	// Adds input that starts a turn when the running one completes, or at once if none runs.
 	TurnQueue Request[InputParams, QueueResult] = "turn/queue"
-	// Replaces input that is still waiting.
+	// Replaces the text of input that is still waiting. Its attachments stay.
 	QueueEdit Request[QueueEditParams, Empty] = "queue/edit"
 	// Removes input that is still waiting.
 	QueueWithdraw Request[QueueParams, Empty] = "queue/withdraw"
@@ -86,6 +86,8 @@ type QueueResult struct {
 type Queued struct {
 	ID   string `json:"id"`
 	Text string `json:"text"`
+	// How many files, selections and images go with it.
+	Attachments int `json:"attachments,omitzero"`
 	// It joins the running turn; otherwise it starts its own.
 	Steer  bool   `json:"steer,omitzero"`
 	Source Source `json:"source"`
@@ -101,7 +103,7 @@ type QueueParams struct {
 type QueueEditParams struct {
 	ThreadID ThreadID `json:"threadId"`
 	QueueID  string   `json:"queueId"`
-	Input    []Part   `json:"input"`
+	Text     string   `json:"text"`
 }
 
 // RetryFrom says where a retry starts.

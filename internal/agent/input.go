@@ -52,6 +52,7 @@ func (a *Agent) readInput(ctx context.Context, c Client, cfg *config.Config, id 
 		attached = append(attached, text)
 	}
 	in.Text = strings.Join(typed, "\n")
+	in.Attached = len(strings.TrimSpace(strings.Join(attached, "\n\n")))
 	words, expanded, err := guide.Expand(a.ws, cfg, in.Text)
 	if err != nil {
 		return in, invalid("%w", err)

@@ -46,8 +46,8 @@ func (a *Agent) TurnQueue(ctx context.Context, c Client, p rpc.InputParams) (res
 
 // QueueEdit answers queue/edit.
 func (a *Agent) QueueEdit(ctx context.Context, c Client, p rpc.QueueEditParams) (rpc.Empty, error) {
-	_, err := a.admit(ctx, c, rpc.QueueEdit, rpc.InputParams{ThreadID: p.ThreadID, Input: p.Input}, nil, func(t *thread.Thread, in thread.Input) error {
-		return t.Replace(p.QueueID, in)
+	_, err := a.admit(ctx, c, rpc.QueueEdit, rpc.InputParams{ThreadID: p.ThreadID, Input: rpc.Text(p.Text)}, nil, func(t *thread.Thread, in thread.Input) error {
+		return t.Reword(p.QueueID, in)
 	})
 	return rpc.Empty{}, err
 }

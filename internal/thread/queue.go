@@ -1,6 +1,7 @@
 package thread
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/agent-lsp/agent-lsp/rpc"
@@ -10,6 +11,8 @@ import (
 type Input struct {
 	Record `json:"record"`
 	For    *Errand `json:"for,omitzero"`
+	// Attached is how many bytes at the start of Prompt come from attachments.
+	Attached int `json:"attached,omitzero"`
 }
 
 // The queue's texts are part of State, which every transition writes and every list returns.
@@ -27,7 +30,7 @@ func (t *Thread) Enqueue(in Input, steer bool) (id string, err error) {
 		}
 	}
 	id = randomID(10)
-	t.Queue = append(t.Queue, rpc.Queued{ID: id, Text: in.Text, Steer: steer, Source: in.Source})
+	t.Queue = append(t.Queue, rpc.Queued{ID: id, Text: in.Text, Attachments: len(in.Attachments), Steer: steer, Source: in.Source})
 	t.hold(id, in)
 	return id, nil
 }
@@ -80,14 +83,23 @@ func (t *Thread) waiting(id string) (int, error) {
 	return i, nil
 }
 
-// Replace changes the user's waiting input.
-func (t *Thread) Replace(id string, in Input) error {
+// Reword gives the user's waiting input other words, and keeps its attachments as they were read.
+func (t *Thread) Reword(id string, words Input) error {
 	i, err := t.waiting(id)
 	if err != nil {
 		return err
 	}
-	if err := t.queueFits(0, len(in.Text)-len(t.Queue[i].Text)); err != nil {
+	if err := t.queueFits(0, len(words.Text)-len(t.Queue[i].Text)); err != nil {
 		return err
+	}
+	in, err := t.inputOf(t.Queue[i])
+	if err != nil {
+		return err
+	}
+	attached := in.Prompt[:in.Attached]
+	in.Text, in.Prompt = words.Text, words.Prompt
+	if attached != "" {
+		in.Prompt = attached + "\n\n" + cmp.Or(words.Prompt, words.Text)
 	}
 	t.Queue[i].Text = in.Text
 	t.hold(id, in)
@@ -106,13 +118,16 @@ func (t *Thread) Withdraw(id string) error {
 func (t *Thread) take(i int) (Input, error) {
 	q := t.Queue[i]
 	t.Queue = slices.Delete(t.Queue, i, i+1)
-	key := inputs.of(t.ID).Str(q.ID)
-	t.Tx.Batch.Delete(key)
+	t.Tx.Batch.Delete(inputs.of(t.ID).Str(q.ID))
+	return t.inputOf(q)
+}
+
+func (t *Thread) inputOf(q rpc.Queued) (Input, error) {
 	if in, ok := t.Tx.held[q.ID]; ok {
 		return in, nil
 	}
 	var h held
-	err := t.Tx.j.db.GetJSON(key, &h)
+	err := t.Tx.j.db.GetJSON(inputs.of(t.ID).Str(q.ID), &h)
 	if err != nil && rpc.CodeOf(err) != rpc.CodeStorage {
 		// The words survive damage to the record, and the queue must move on.
 		return Input{Record: Record{Entry: rpc.Entry{Text: q.Text, Source: q.Source}}}, nil

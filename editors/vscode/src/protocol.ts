@@ -38,7 +38,7 @@ export interface Requests {
   "turn/steer": { params: InputParams; result: QueueResult };
   /** Adds input that starts a turn when the running one completes, or at once if none runs. */
   "turn/queue": { params: InputParams; result: QueueResult };
-  /** Replaces input that is still waiting. */
+  /** Replaces the text of input that is still waiting. Its attachments stay. */
   "queue/edit": { params: QueueEditParams; result: Empty };
   /** Removes input that is still waiting. */
   "queue/withdraw": { params: QueueParams; result: Empty };
@@ -814,7 +814,7 @@ export interface PlanParams {
 export interface QueueEditParams {
   threadId: ThreadID;
   queueId: string;
-  input: Part[];
+  text: string;
 }
 
 /** QueueParams names waiting input. */
@@ -836,6 +836,8 @@ export interface QueueResult {
 export interface Queued {
   id: string;
   text: string;
+  /** How many files, selections and images go with it. */
+  attachments?: number;
   /** It joins the running turn; otherwise it starts its own. */
   steer?: boolean;
   source: Source;

@@ -65,9 +65,11 @@ func TestQueuedInputIsDurableAndCanBeChanged(t *testing.T) {
 	approval := e.Approval()
 	var queued []string
 	for _, text := range []string{"second", "dropped", "third"} {
-		queued = append(queued, h.Call(e, rpc.TurnQueue, input(id, text)).QueueID)
+		in := input(id, text)
+		in.Input = append(in.Input, rpc.Part{Type: rpc.PartSelection, Path: "a.txt", StartLine: 1, EndLine: 1, Text: "selected for " + text})
+		queued = append(queued, h.Call(e, rpc.TurnQueue, in).QueueID)
 	}
-	h.Call(e, rpc.QueueEdit, rpc.QueueEditParams{ThreadID: id, QueueID: queued[0], Input: rpc.Text("second, edited")})
+	h.Call(e, rpc.QueueEdit, rpc.QueueEditParams{ThreadID: id, QueueID: queued[0], Text: "second, edited"})
 	h.Call(e, rpc.QueueWithdraw, rpc.QueueParams{ThreadID: id, QueueID: queued[1]})
 	h.Refused(e, rpc.QueueWithdraw, rpc.QueueParams{ThreadID: id, QueueID: queued[1]}, rpc.CodeNotFound)
 
@@ -78,6 +80,9 @@ func TestQueuedInputIsDurableAndCanBeChanged(t *testing.T) {
 	e.Approve(approval)
 	p.Eventually("the queue to empty", func() bool { return e.State(id).Status == rpc.ThreadIdle })
 	equal(t, "dialogue", dialogue(e, id), []string{"first", "one", "second, edited", "two", "third", "three"})
+	if sent := p.Request(3).Last().Text; !strings.Contains(sent, "selected for second") || !strings.HasSuffix(sent, "\n\nsecond, edited") {
+		t.Errorf("the edited message reached the model as %q", sent)
+	}
 }
 
 func TestQueuedInputWaitsAfterACancel(t *testing.T) {
@@ -120,8 +125,8 @@ func TestTheQueuesTextIsBounded(t *testing.T) {
 	first := h.Call(e, rpc.TurnQueue, large).QueueID
 	h.Refused(e, rpc.TurnSteer, large, rpc.CodeTooLarge)
 	second := h.Call(e, rpc.TurnQueue, input(id, "small")).QueueID
-	h.Refused(e, rpc.QueueEdit, rpc.QueueEditParams{ThreadID: id, QueueID: second, Input: large.Input}, rpc.CodeTooLarge)
-	h.Call(e, rpc.QueueEdit, rpc.QueueEditParams{ThreadID: id, QueueID: first, Input: large.Input})
+	h.Refused(e, rpc.QueueEdit, rpc.QueueEditParams{ThreadID: id, QueueID: second, Text: large.Input[0].Text}, rpc.CodeTooLarge)
+	h.Call(e, rpc.QueueEdit, rpc.QueueEditParams{ThreadID: id, QueueID: first, Text: large.Input[0].Text})
 }
 
 func TestAResumedTurnTellsTheModelToGoOnAndIsStillNamed(t *testing.T) {

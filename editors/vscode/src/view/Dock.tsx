@@ -7,7 +7,7 @@ import type * as rpc from '../protocol';
 import { count } from '../wording';
 import { FileList, Size } from './Diff';
 import { attempt, call, shared, tell } from './host';
-import { active, conversation, inputOf, thread } from './state';
+import { active, conversation, thread } from './state';
 import { Button, Disclosure, Field, Icon, IconButton, useLoaded } from './widgets';
 
 export function Dock(): JSX.Element | null {
@@ -90,7 +90,7 @@ function Waiting({
 }): JSX.Element {
   const [editing, setEditing] = useState(false);
   const save = (edited: string): void =>
-    attempt(call('queue/edit', { threadId, queueId, input: inputOf(edited, []) }).then(() => setEditing(false)));
+    attempt(call('queue/edit', { threadId, queueId, text: edited }).then(() => setEditing(false)));
   if (editing)
     return (
       <Field
