@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -23,13 +24,20 @@ import (
 // capture brings the index up to date, in one commit or not at all. The caller
 // holds Log.capturing. File tools work beside it: what it saw of a path that
 // one of them touched meanwhile is dropped, and looked at again next time.
-func (l *Log) capture(ctx context.Context) (err error) {
+func (l *Log) capture(ctx context.Context, how method) (err error) {
 	l.mu.Lock()
 	began, dirty, first := l.clock.next(), l.dirty, l.index.pending()
 	l.dirty = map[string]struct{}{}
 	ending := slices.DeleteFunc(slices.Clone(l.windows), func(w *window) bool { return !w.ending })
+	unswept := l.sweeps.unswept
 	l.mu.Unlock()
-	defer func() { l.watching.sound = l.watching.sound && err == nil }()
+	defer func() {
+		if err != nil {
+			l.mu.Lock()
+			defer l.mu.Unlock()
+			maps.Copy(l.dirty, dirty)
+		}
+	}()
 
 	report := func(string) {}
 	if first && l.opts.Progress != nil {
@@ -37,7 +45,7 @@ func (l *Log) capture(ctx context.Context) (err error) {
 		report, done = l.opts.Progress("Capturing the workspace")
 		defer done()
 	}
-	found, err := l.find(ctx, dirty)
+	found, how, err := l.find(ctx, how, dirty)
 	if err != nil {
 		return err
 	}
@@ -47,15 +55,21 @@ func (l *Log) capture(ctx context.Context) (err error) {
 		return err
 	}
 	failpoint.Hit("checkpoint.captureRead")
-	defer l.tellJobs(ending)
+	defer l.tellEditors(ending, unswept)
 	return l.update(func(t *tx) {
-		t.commitFindings(found)
+		t.commitFindings(found, dirty)
+		if how == bySweep {
+			t.swept(began)
+			t.watching.sound = true
+		} else {
+			t.sweeps.relied = true
+		}
 		t.closeWindows(ending)
 		t.settled = began
 	})
 }
 
-func (t *tx) commitFindings(found []finding) {
+func (t *tx) commitFindings(found []finding, reported map[string]struct{}) {
 	ambient := t.ambient()
 	var again []string
 	for _, f := range found {
@@ -64,7 +78,8 @@ func (t *tx) commitFindings(found []finding) {
 		} else if f.silent {
 			t.observe(nil, f.path, f.entry)
 		} else {
-			t.observe(t.blameFor(f, ambient), f.path, f.entry)
+			_, heard := reported[f.path]
+			t.observe(t.blameFor(f, heard, ambient), f.path, f.entry)
 		}
 	}
 	for _, path := range again {

@@ -18,8 +18,6 @@ import (
 	"context"
 	"path/filepath"
 	"sync"
-	"sync/atomic"
-	"time"
 
 	"github.com/rs/zerolog"
 
@@ -51,12 +49,9 @@ type Log struct {
 	clock   clock
 	load    func() error // Sets index, once.
 
-	life   context.Context // Ends with Close.
-	stop   context.CancelFunc
-	worker sync.WaitGroup
-	wake   chan struct{}
-	wanted atomic.Uint64 // The position up to which the worker is to capture.
-	audits *time.Timer
+	life    context.Context // Ends with Close.
+	stop    context.CancelFunc
+	workers sync.WaitGroup
 
 	capturing chan struct{} // Holds a token during a capture, and guards what follows.
 	watching  watching
@@ -67,8 +62,8 @@ type Log struct {
 	dirty   map[string]struct{} // Paths for the next capture to look at.
 	locks   map[string]*lock
 	windows []*window
-	due     bool // audits is running.
 
+	sweeps     sweeps
 	plans      plans
 	texts      texts
 	applying   sync.Mutex
@@ -79,10 +74,8 @@ type Log struct {
 func Open(db *kv.DB, ws *workspace.Workspace, opts Options) (*Log, error) {
 	l := &Log{
 		db: db, ws: ws, opts: opts, ownData: dataFolders(ws, opts),
-		wake: make(chan struct{}, 1), capturing: make(chan struct{}, 1), audits: time.NewTimer(time.Hour),
-		dirty: map[string]struct{}{}, locks: map[string]*lock{},
+		capturing: make(chan struct{}, 1), dirty: map[string]struct{}{}, locks: map[string]*lock{},
 	}
-	l.audits.Stop()
 	l.life, l.stop = context.WithCancel(context.Background())
 	l.load = sync.OnceValue(func() (err error) {
 		l.index, err = loadIndex(db)
@@ -99,10 +92,9 @@ func Open(db *kv.DB, ws *workspace.Workspace, opts Options) (*Log, error) {
 		return nil, err
 	}
 	ws.SetPast(l.held)
-	if ws.OnSave(l.saved); len(l.windows) > 0 {
+	if ws.OnSave(l.saved); len(l.windows)+len(l.sweeps.unswept) > 0 {
 		l.Refresh() // The sooner those end, the fewer of the user's edits are uncertain.
 	}
-	l.worker.Go(l.work)
 	return l, nil
 }
 
@@ -122,45 +114,9 @@ func (l *Log) Close() {
 	l.ws.OnSave(nil)
 	l.ws.SetPast(nil)
 	l.stop()
-	l.worker.Wait()
+	l.workers.Wait()
 	l.capturing <- struct{}{}
 	l.watching.close()
-}
-
-// Refresh starts the first capture, or the sweep of a new turn. It never waits.
-func (l *Log) Refresh() {
-	l.wanted.Store(uint64(l.clock.next()))
-	select {
-	case l.wake <- struct{}{}:
-	default:
-	}
-}
-
-func (l *Log) work() {
-	for {
-		var err error
-		select {
-		case <-l.wake:
-			err = l.refresh()
-		case <-l.audits.C:
-			err = l.audit(l.life)
-		case <-l.life.Done():
-			l.lastAudit()
-			return
-		}
-		if err != nil && l.life.Err() == nil {
-			l.opts.Log.Error().Err(err).Msg("capture")
-		}
-	}
-}
-
-func (l *Log) refresh() error {
-	return l.exclusively(l.life, func() error {
-		if uint64(l.settled) > l.wanted.Load() {
-			return nil
-		}
-		return l.capture(l.life)
-	})
 }
 
 // exclusively runs f with the index loaded and no capture beside it.
@@ -177,9 +133,10 @@ func (l *Log) exclusively(ctx context.Context, f func() error) error {
 	return f()
 }
 
-// catchUp brings the index up to date.
-func (l *Log) catchUp(ctx context.Context) error {
-	return l.exclusively(ctx, func() error { return l.capture(ctx) })
+func (l *Log) logError(err error) {
+	if err != nil && l.life.Err() == nil {
+		l.opts.Log.Error().Err(err).Msg("capture")
+	}
 }
 
 // Private reports whether git ignores a path. Its content then stays out of

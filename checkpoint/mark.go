@@ -52,7 +52,7 @@ func (l *Log) Create(ctx context.Context, label string) (result rpc.CheckpointCr
 		return result, rpc.Errorf(rpc.CodeTooLarge, "the label has %d bytes; keep it to %d", len(label), maxLabel)
 	}
 	err = l.exclusively(ctx, func() error {
-		if err := l.capture(ctx); err != nil {
+		if err := l.capture(ctx, bySweep); err != nil {
 			return err
 		}
 		return l.db.Update(func(b *kv.Batch) error {
@@ -128,7 +128,7 @@ func (l *Log) List(p rpc.CheckpointListParams) (result rpc.CheckpointListResult,
 	return result, cmp.Or(err, l.db.Settle())
 }
 
-// FileCount returns how many files a turn changed.
+// FileCount returns how many files a turn is known to have changed. Audit makes that all of them.
 func (l *Log) FileCount(turn rpc.TurnID) (int, error) {
 	paths := map[string]bool{}
 	err := l.db.Scan(kv.Prefix(groupKeys.Dir(string(turn))), func(_, value []byte) error {
@@ -141,7 +141,7 @@ func (l *Log) FileCount(turn rpc.TurnID) (int, error) {
 }
 
 // History lists a path's changes, newest first.
-func (l *Log) History(p rpc.HistoryParams) (result rpc.HistoryResult, err error) {
+func (l *Log) History(ctx context.Context, p rpc.HistoryParams) (result rpc.HistoryResult, err error) {
 	limit, err := rpc.PageSize(p.Limit, 100, 1000)
 	if err != nil {
 		return result, err
@@ -149,6 +149,9 @@ func (l *Log) History(p rpc.HistoryParams) (result rpc.HistoryResult, err error)
 	path := l.pathOf(p.Path)
 	if path == "" || strings.ContainsRune(path, 0) {
 		return result, rpc.Errorf(rpc.CodeInvalidParams, "%.80q names no file; give a file's path", p.Path)
+	}
+	if err := l.Audit(ctx); err != nil {
+		return result, err
 	}
 	err = l.scanChanges(kv.Prefix(pathKeys(path)).Backward(), func(c change) error {
 		result.Changes = append(result.Changes, rpc.PathChange{

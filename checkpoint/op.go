@@ -16,12 +16,13 @@ import (
 // intent is the durable record of a side effect that has begun: a write if it
 // has a path, a rewind if it has an id, and otherwise a command.
 type intent struct {
-	Author  Author `json:"author,omitzero"`
-	Path    name   `json:"path,omitzero"`
-	Before  state  `json:"before,omitzero"`
-	After   state  `json:"after,omitzero"`
-	Folders []name `json:"folders,omitzero"` // Those that the write creates.
-	Rewind  string `json:"rewind,omitzero"`
+	Author  Author   `json:"author,omitzero"`
+	Path    name     `json:"path,omitzero"`
+	Before  state    `json:"before,omitzero"`
+	After   state    `json:"after,omitzero"`
+	Folders []name   `json:"folders,omitzero"` // Those that the write creates.
+	Rewind  string   `json:"rewind,omitzero"`
+	Ended   position `json:"ended,omitzero"` // Set once a command has ended, until a sweep has followed.
 }
 
 // Op is one side effect. Its caller puts Intend in a synced batch, has the effect
@@ -81,10 +82,23 @@ func (o *Op) prepare(ctx context.Context, p workspace.Path, old workspace.File) 
 			o.intent.Folders = append(o.intent.Folders, name(dir))
 		}
 	}
+	if !l.indexes(p.Rel, now.state) { // The difference may be an earlier command's.
+		if err := l.Audit(ctx); err != nil {
+			return err
+		}
+	}
 	return l.update(func(t *tx) {
 		t.claim(p.Rel, now)
 		o.lock.armed = true
 	})
+}
+
+// indexes reports whether the index has a path as it is now, or has no file there.
+func (l *Log) indexes(path string, now state) bool {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	indexed := l.index.get(path).state
+	return indexed == now || indexed.Kind != file
 }
 
 // claim brings the index and the log up to a locked path's present version. Text
@@ -223,7 +237,10 @@ func (l *Log) recover() error {
 			return err
 		}
 		at := positionOf(key)
-		if in.Path == "" && in.Rewind == "" {
+		if in.Ended != 0 {
+			l.sweeps.relied, l.sweeps.unswept = true, append(l.sweeps.unswept, &window{author: in.Author, from: at, to: in.Ended})
+			return nil
+		} else if in.Path == "" && in.Rewind == "" {
 			l.windows = append(l.windows, &window{author: in.Author, from: at, lost: true, ending: true})
 			return nil
 		}

@@ -24,9 +24,13 @@ type Selection struct {
 	ForkedAt int64
 }
 
-func (s Selection) foreign(c change) bool {
-	inherited := slices.Contains(s.Lenders, c.Author.Thread) && c.seq.millis() <= s.ForkedAt
-	return slices.Contains(s.Turns, c.Author.Turn) && c.Author.Thread != s.Thread && !inherited
+// foreign returns a test for the changes that other threads made in the selected turns.
+func (s Selection) foreign() func(change) bool {
+	turns := setOf(s.Turns)
+	return func(c change) bool {
+		inherited := slices.Contains(s.Lenders, c.Author.Thread) && c.seq.millis() <= s.ForkedAt
+		return turns[c.Author.Turn] && c.Author.Thread != s.Thread && !inherited
+	}
 }
 
 // trail is the selected changes of one path, oldest first.
@@ -72,8 +76,10 @@ func (l *Log) choose(ctx context.Context, sel Selection, q query) (*selected, er
 	if q.until != "" {
 		end, err = l.findMark(q.until)
 	}
-	if err == nil && (sel.Checkpoint != "" || l.anyWindow(func(w *window) bool { return w.job || w.lost })) {
+	if err == nil && (sel.Checkpoint != "" || l.anyWindow(func(w *window) bool { return !w.attended() })) {
 		err = l.catchUp(ctx)
+	} else if err == nil && len(sel.Turns) > 0 {
+		err = l.Audit(ctx)
 	}
 	if err != nil {
 		return nil, err
@@ -84,7 +90,7 @@ func (l *Log) choose(ctx context.Context, sel Selection, q query) (*selected, er
 	} else if end.At < s.start.At {
 		return nil, rpc.Errorf(rpc.CodeInvalidParams, "checkpoint %.80q is older than %.80q; give the older one first", q.until, sel.Checkpoint)
 	}
-	wanted := l.pathFilter(sel.Paths)
+	wanted, foreign := l.pathFilter(sel.Paths), sel.foreign()
 	for _, path := range slices.Sorted(maps.Keys(byPath)) {
 		if path != "" && !wanted(path) {
 			continue
@@ -96,7 +102,7 @@ func (l *Log) choose(ctx context.Context, sel Selection, q query) (*selected, er
 		if sel.Checkpoint != "" {
 			t.changes = slices.DeleteFunc(t.changes, func(c change) bool { return !c.follows(s.start.At) || c.follows(end.At) })
 		} else if len(sel.Turns) > 0 {
-			t.changes = slices.DeleteFunc(t.changes, sel.foreign)
+			t.changes = slices.DeleteFunc(t.changes, foreign)
 		}
 		s.add(t)
 	}

@@ -33,11 +33,11 @@ func (l *Log) Usage(ctx context.Context) (usage rpc.UsageResult, err error) {
 // Uncaptured returns the absolute paths that no rewind could bring back and no
 // build could either, every .git among them, as of the last capture.
 func (l *Log) Uncaptured(ctx context.Context) (paths []string, err error) {
-	err = l.exclusively(ctx, func() error {
-		if l.watching.started && l.watching.sound {
+	err = l.promptly(ctx, func() error {
+		if l.watching.sound {
 			return nil
 		}
-		return l.capture(ctx)
+		return l.capture(ctx, bySweep)
 	})
 	if err != nil {
 		return nil, err

@@ -30,6 +30,9 @@ type window struct {
 	changes  []change
 }
 
+// attended reports whether an Op waits for its end.
+func (w *window) attended() bool { return !w.job && !w.lost }
+
 func (w *window) saw(c change) {
 	if c.path != "" {
 		w.changes = append(w.changes, change{path: c.path, Before: c.Before, After: c.After})
@@ -67,23 +70,25 @@ func (t *tx) blame(windows []*window) *blame {
 func (t *tx) closeWindows(ending []*window) {
 	for _, w := range ending {
 		w.to = t.clock.next()
-		t.b.Delete(w.from.under(intentKeys))
 		t.windows = slices.DeleteFunc(t.windows, func(open *window) bool { return open == w })
-		if t.watching.relied {
-			t.watching.unaudited = append(t.watching.unaudited, &window{author: w.author, from: w.from, to: w.to, git: w.git, job: w.job, lost: w.lost})
+		if t.sweeps.relied {
+			t.b.SetJSON(w.from.under(intentKeys), intent{Author: w.author, Ended: w.to})
+			t.sweeps.unswept = append(t.sweeps.unswept, &window{author: w.author, from: w.from, to: w.to, git: w.git, job: w.job, lost: w.lost})
+		} else {
+			t.b.Delete(w.from.under(intentKeys))
 		}
 	}
 }
 
-// tellJobs notifies editors of the changes that no Op will report.
-func (l *Log) tellJobs(ended []*window) {
+// tellEditors reports a capture's changes that no Op will: those of jobs, of
+// commands whose end was not seen, and of commands that were unswept.
+func (l *Log) tellEditors(ended, unswept []*window) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, w := range slices.Concat(l.windows, ended, l.watching.unaudited) {
-		if w.job || w.lost || slices.Contains(l.watching.unaudited, w) {
-			l.notify(w.author, l.fileEvents(w.changes))
-			w.changes = nil
-		}
+	unattended := slices.DeleteFunc(slices.Concat(l.windows, ended), (*window).attended)
+	for _, w := range append(unattended, unswept...) {
+		l.notify(w.author, l.fileEvents(w.changes))
+		w.changes = nil
 	}
 }
 
@@ -91,8 +96,8 @@ func (l *Log) tellJobs(ended []*window) {
 // the index up to date, so that what differs at End is the command's.
 func (l *Log) Command(ctx context.Context, a Author, reach Reach) (*Op, error) {
 	o := &Op{l: l, reach: reach, intent: intent{Author: a.brief()}}
-	err := l.exclusively(ctx, func() error {
-		if err := l.capture(ctx); err != nil {
+	err := l.promptly(ctx, func() error {
+		if err := l.capture(ctx, l.methodBefore(a.Turn)); err != nil {
 			return err
 		}
 		o.at = l.clock.next()
@@ -124,14 +129,15 @@ func (t *tx) noteReach(who *blame, reach Reach) {
 func (o *Op) End(ctx context.Context) error {
 	failpoint.Hit("checkpoint.commandRan")
 	l, ctx := o.l, context.WithoutCancel(ctx)
-	return l.exclusively(ctx, func() error {
+	return l.promptly(ctx, func() error {
 		l.mu.Lock()
 		o.window.ending = true
 		l.mu.Unlock()
+		how := byEvents
 		if o.reach == MCP {
-			l.watching.sound = false // A server lives on, and may keep files mapped.
+			how = bySweep // A server lives on, and may keep files mapped.
 		}
-		if err := l.capture(ctx); err != nil {
+		if err := l.capture(ctx, how); err != nil {
 			return err
 		}
 		o.done, o.changes = true, o.window.changes
@@ -178,12 +184,6 @@ func (l *Log) anyWindow(is func(*window) bool) bool {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
 	return slices.ContainsFunc(l.windows, is)
-}
-
-func (l *Log) logError(err error) {
-	if err != nil && l.life.Err() == nil {
-		l.opts.Log.Error().Err(err).Msg("capture")
-	}
 }
 
 // brief shortens the title, which every change of a call repeats.

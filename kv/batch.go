@@ -78,7 +78,10 @@ func (b *Batch) CommitUnsynced() error { return b.commit(pebble.NoSync) }
 func (b *Batch) CommitAhead() (done func(), err error) {
 	waiting := b.done
 	b.done = nil
+	b.db.syncing.RLock()
 	err = b.CommitUnsynced()
+	b.db.ahead.Store(true)
+	b.db.syncing.RUnlock()
 	done = func() {
 		for _, f := range waiting {
 			f(err == nil)
@@ -102,6 +105,7 @@ func (b *Batch) commit(opts *pebble.WriteOptions) (err error) {
 	if opts.Sync {
 		b.db.syncing.RLock()
 		defer b.db.syncing.RUnlock()
+		b.db.ahead.Store(false)
 	}
 	return b.db.write("write the store", func() error { return batch.Commit(opts) })
 }
@@ -132,10 +136,13 @@ func (db *DB) Sync() error {
 	return b.Commit()
 }
 
-// Settle waits out the synced commits that are under way. What was read from
-// them before is then durable, unless it returns an error.
+// Settle returns once what has been read from Commit and CommitAhead is durable.
+// It is for readers that share no lock with the writer, since Pebble shows a batch before its sync ends.
 func (db *DB) Settle() error {
 	db.syncing.Lock()
-	defer db.syncing.Unlock()
+	ahead := db.ahead.Load()
+	if db.syncing.Unlock(); ahead {
+		return db.Sync()
+	}
 	return db.Err()
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -34,7 +35,8 @@ type DB struct {
 	dir    string
 	pins   pins
 
-	syncing sync.RWMutex // Read-held by each synced commit.
+	syncing sync.RWMutex // Read-held by each commit that Settle waits out.
+	ahead   atomic.Bool  // No sync has begun since the last CommitAhead.
 
 	failOnce sync.Once
 	failed   chan struct{}

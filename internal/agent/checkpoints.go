@@ -54,7 +54,7 @@ func (a *Agent) CheckpointCreate(ctx context.Context, _ Client, p rpc.Checkpoint
 }
 
 // CheckpointList answers checkpoint/list.
-func (a *Agent) CheckpointList(_ context.Context, _ Client, p rpc.CheckpointListParams) (page rpc.CheckpointListResult, err error) {
+func (a *Agent) CheckpointList(ctx context.Context, _ Client, p rpc.CheckpointListParams) (page rpc.CheckpointListResult, err error) {
 	if p.ThreadID == "" {
 		return a.files.List(p)
 	}
@@ -67,6 +67,9 @@ func (a *Agent) CheckpointList(_ context.Context, _ Client, p rpc.CheckpointList
 		return page, err
 	}
 	path, _, err := s.Path.Page(rpc.Cursor(p.Cursor), "")
+	if err == nil {
+		err = a.files.Audit(ctx)
+	}
 	if err != nil {
 		return page, err
 	}
@@ -119,8 +122,8 @@ func (a *Agent) ReviewKeep(ctx context.Context, c Client, p rpc.ReviewParams) (r
 }
 
 // CheckpointHistory answers checkpoint/history.
-func (a *Agent) CheckpointHistory(_ context.Context, _ Client, p rpc.HistoryParams) (rpc.HistoryResult, error) {
-	return a.files.History(p)
+func (a *Agent) CheckpointHistory(ctx context.Context, _ Client, p rpc.HistoryParams) (rpc.HistoryResult, error) {
+	return a.files.History(ctx, p)
 }
 
 // CheckpointUsage answers checkpoint/usage.

@@ -33,7 +33,6 @@ func (j *Journal) Publish(id rpc.ThreadID) error {
 // hold keeps what follows a commit that is not durable yet.
 func (t *tree) hold(sequel []func()) {
 	if t.held == nil {
-		t.j.trailing.Add(1)
 		t.due = time.AfterFunc(maxAhead, func() { _ = t.j.Publish(t.root) }) // The turn's next commit meets the same error.
 	}
 	t.held = append(t.held, sequel...)
@@ -54,7 +53,6 @@ func (t *tree) publish() error {
 func (t *tree) release(sequel []func()) {
 	if t.held != nil {
 		t.due.Stop()
-		t.j.trailing.Add(-1)
 		sequel, t.held = append(t.held, sequel...), nil
 	}
 	for _, f := range sequel {

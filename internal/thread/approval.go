@@ -1,6 +1,7 @@
 package thread
 
 import (
+	"cmp"
 	"encoding/hex"
 	"errors"
 	"slices"
@@ -172,7 +173,6 @@ func (j *Journal) Approvals(p rpc.ApprovalListParams) (page rpc.ApprovalListResu
 	}
 	keys := kv.Prefix(kv.Approvals)
 	keys.From += kv.Key(from)
-	defer j.settle()
 	size := 0
 	err = j.scanQueue(keys, RootOf(p.ThreadID), func(a *Approval) error {
 		if len(page.Approvals) == limit || size > maxPageBytes {
@@ -182,5 +182,5 @@ func (j *Journal) Approvals(p rpc.ApprovalListParams) (page rpc.ApprovalListResu
 		page.Approvals, size = append(page.Approvals, a.Approval), size+len(a.Diff)+len(a.Detail)
 		return nil
 	})
-	return page, err
+	return page, cmp.Or(err, j.db.Settle())
 }

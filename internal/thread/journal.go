@@ -12,7 +12,6 @@ package thread
 import (
 	"errors"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/agent-lsp/agent-lsp/kv"
@@ -27,10 +26,6 @@ type Journal struct {
 	// lineage orders the transitions that reach beyond one tree: keyed
 	// creation, fork, import and delete. It is taken before a tree's lock.
 	lineage sync.Mutex
-	// syncing is read-held by each commit, so that lists can wait them out.
-	syncing sync.RWMutex
-	// trailing counts the trees whose last commit may not be durable.
-	trailing atomic.Int64
 
 	mu        sync.Mutex
 	trees     map[rpc.ThreadID]*tree
@@ -120,16 +115,6 @@ func (t *tree) unlock() {
 	defer t.j.mu.Unlock()
 	if t.users--; t.users == 0 && t.held == nil {
 		delete(t.j.trees, t.root)
-	}
-}
-
-// settle returns once everything that has been read so far is durable. Pebble
-// shows a batch before its sync ends, which matters to reads that take no tree's lock.
-func (j *Journal) settle() {
-	j.syncing.Lock()
-	trailing := j.trailing.Load() > 0
-	if j.syncing.Unlock(); trailing {
-		_ = j.db.Sync() // If it fails, the owner stops.
 	}
 }
 

@@ -89,7 +89,6 @@ func (j *Journal) List(p rpc.ThreadListParams) (page rpc.ThreadListResult, err e
 		}
 		keys.To = list.Num(order)
 	}
-	defer j.settle()
 	query, last := []byte(strings.ToLower(strings.TrimSpace(p.Query))), uint64(0)
 	err = j.db.Scan(keys, func(key, id []byte) error {
 		s, err := j.load(rpc.ThreadID(id))
@@ -110,7 +109,7 @@ func (j *Journal) List(p rpc.ThreadListParams) (page rpc.ThreadListResult, err e
 		}
 		return nil
 	})
-	return page, err
+	return page, cmp.Or(err, j.db.Settle())
 }
 
 func badCursor(cursor string) error {

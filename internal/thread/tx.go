@@ -100,17 +100,13 @@ func (tx *Tx) commit(in *tree) (err error) {
 	case tx.Batch.Empty():
 		err = in.publish()
 	case tx.ahead:
-		tx.j.syncing.RLock()
-		defer tx.j.syncing.RUnlock()
 		done, err := tx.Batch.CommitAhead()
 		if err == nil {
 			in.hold(append([]func(){done}, sequel...))
 		}
 		return err
 	default:
-		tx.j.syncing.RLock()
 		err = tx.Batch.Commit()
-		tx.j.syncing.RUnlock()
 	}
 	if err == nil {
 		in.release(sequel)

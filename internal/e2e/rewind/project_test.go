@@ -159,6 +159,11 @@ func (p *project) held(thread rpc.ThreadID, before, after string) (turn rpc.Turn
 	}
 }
 
+// unheard returns a script that appends a line to a file, and causes no event in the workspace.
+func (p *project) unheard(path, line string) string {
+	return fmt.Sprintf("ln %s %s/twin && echo %s >>%[2]s/twin; rm -f %[2]s/twin", path, p.Dir("outside"), line)
+}
+
 // node is what a snapshot holds of a path. A link's content is its target.
 type node struct {
 	Mode    fs.FileMode

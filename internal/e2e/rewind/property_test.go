@@ -16,7 +16,8 @@ import (
 	"github.com/agent-lsp/agent-lsp/rpc"
 )
 
-// TestRandomHistoriesKeepThePromises plays each seed with the watcher off and on.
+// TestRandomHistoriesKeepThePromises plays each seed with the watcher on, and against that
+// with it off or, for every fourth seed, at its limit.
 // AGENT_LSP_REWIND_SEEDS sets how many there are.
 func TestRandomHistoriesKeepThePromises(t *testing.T) {
 	t.Parallel()
@@ -25,7 +26,7 @@ func TestRandomHistoriesKeepThePromises(t *testing.T) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			t.Parallel()
 			watched := play(t, seed, "on")
-			if expect(t, "the story with the watcher", watched, play(t, seed, "off")); t.Failed() {
+			if expect(t, "the story with the watcher", watched, play(t, seed, []string{"off", "off", "off", "3"}[seed%4])); t.Failed() {
 				t.Log(strings.Join(watched, "\n"))
 			}
 		})
@@ -77,7 +78,7 @@ func play(t *testing.T, seed int, watch string) []string {
 func pick[T any](r *rand.Rand, from []T) T { return from[r.IntN(len(from))] }
 
 func (w *world) tell(format string, args ...any) {
-	w.story = append(w.story, fmt.Sprintf(format, args...))
+	w.story = append(w.story, strings.ReplaceAll(fmt.Sprintf(format, args...), w.Dir("outside"), "outside"))
 }
 
 func (w *world) step() {
@@ -138,6 +139,7 @@ func (w *world) someLine() (path, line string) {
 }
 
 func (w *world) userEdit() {
+	w.history("a") // A person is slower than the audit, which this waits for.
 	if path, line := w.someLine(); path != "" && w.r.IntN(4) > 0 {
 		added := w.line("user") + "\n"
 		w.tell("the user adds %q after %q in %s", added, line, path)
@@ -151,11 +153,16 @@ func (w *world) userEdit() {
 }
 
 func (w *world) script(author string) string {
-	return strings.NewReplacer("P", strconv.Quote(pick(w.r, pool)), "Q", strconv.Quote(pick(w.r, pool)), "L", w.line(author)).Replace(pick(w.r, []string{
+	path, line := strconv.Quote(pick(w.r, pool)), w.line(author)
+	script := strings.NewReplacer("P", path, "Q", strconv.Quote(pick(w.r, pool)), "L", line).Replace(pick(w.r, []string{
 		`mkdir -p "$(dirname P)"; echo L >>P`, `mkdir -p "$(dirname P)"; echo L >>P`, `rm -rf P`, `mv P Q`, `mkdir -p P`,
 		`rm -rf P; echo L >P`, `rm -rf P; mkdir P; echo L >P/a`, `rm -rf P; ln -s Q P`, `chmod 700 P`, `chmod 755 P`,
-		`printf 'L\n\0\n' >P`, `test -f P && : >P`,
+		`printf 'L\n\0\n' >P`, `test -f P && : >P`, "U", "U",
 	}))
+	if script == "U" {
+		return "test -f " + path + " && test ! -h " + path + " && " + w.unheard(path, line)
+	}
+	return script
 }
 
 func (w *world) call() fakemodel.Reply {

@@ -52,13 +52,32 @@ func TestWritesThroughHardLinksAreSeen(t *testing.T) {
 		outside := p.Dir("outside")
 		p.roundTrip(shell("ln d/e/c twin; echo x >>twin"))
 
-		// No event tells of this one. The audit finds it, and whose it was.
-		turn := p.turn(shell("ln a " + outside + "/a; echo x >>" + outside + "/a"))
-		p.Eventually("the write is found", func() bool { return len(p.history("a")) > 0 })
-		p.plan(p.since(turn), "restore ok a")
-
+		p.plan(p.since(p.turn(shell("ln a "+outside+"/a; echo x >>"+outside+"/a"))), "restore ok a")
 		p.roundTrip(shell("echo y >>" + outside + "/a"))
 		p.Expect(outside+"/a", "a\nx\n")
+	})
+}
+
+func TestWritesWithoutEventsKeepTheirAuthors(t *testing.T) {
+	eachWatcher(t, func(t *testing.T, p *project) {
+		p.roundTrip(shell(p.unheard("a", "command")), edit("a", "command", "edited"))
+
+		first := p.turn(shell(p.unheard("a", "first")))
+		p.e.Rewind(p.since(p.turn(shell("echo second >>a"))))
+		p.Expect("a", "a\nfirst\n")
+		p.e.Rewind(p.since(first))
+
+		p.Sh(p.unheard("a", "user"))
+		p.e.Rewind(p.since(p.turn(shell("echo command >a"))))
+		p.Expect("a", "a\nuser\n")
+
+		before := p.checkpoint("")
+		p.Sh(p.unheard("a", "later"))
+		expect(t, "a checkpoint is skipped", p.checkpoint("").Skipped, false)
+		p.plan(rpc.PlanParams{CheckpointID: before.CheckpointID}, "restore ok a")
+
+		p.arm("agent.dispatched=kill@2")
+		p.plan(p.since(p.crashIn(shell(p.unheard("a", "command")), shell("touch ."))), "restore ok a")
 	})
 }
 
@@ -78,9 +97,6 @@ func TestWritesThroughMappingsAreSeen(t *testing.T) {
 				_ = syscall.Munmap(memory)
 			}
 			release()
-			p.Eventually("the write is found", func() bool {
-				return unmap || len(harness.Call(p.e, rpc.RewindPlan, p.since(turn)).Files) > 0
-			})
 			p.apply(p.plan(p.since(turn), "restore ok mapped"))
 			p.Expect("mapped", "old\n")
 		}
