@@ -10,10 +10,7 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/agent-lsp/agent-lsp/internal/failpoint"
 	"github.com/agent-lsp/agent-lsp/internal/workspace"
@@ -89,22 +86,16 @@ func (t *tx) commitFindings(found []finding, reported map[string]struct{}) {
 
 // readAll stores the content of what was found, and completes the findings.
 func (l *Log) readAll(ctx context.Context, bulk *kv.Bulk, found []finding, began position, report func(string)) error {
-	var next atomic.Int64
-	group, ctx := errgroup.WithContext(ctx)
-	for range min(kv.Parallelism(), len(found)) {
-		group.Go(func() (err error) {
-			for i := int(next.Add(1)) - 1; i < len(found) && err == nil; i = int(next.Add(1)) - 1 {
-				if i%5000 == 4999 {
-					report(fmt.Sprintf("%d of %d files", i+1, len(found)))
-				}
-				if err = ctx.Err(); err == nil && found[i].hasContent() {
-					err = l.read(bulk, &found[i], began)
-				}
-			}
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
+	err := spread(ctx, len(found), kv.Parallelism(), func(i int) error {
+		if i%5000 == 4999 {
+			report(fmt.Sprintf("%d of %d files", i+1, len(found)))
+		}
+		if !found[i].hasContent() {
+			return nil
+		}
+		return l.read(bulk, &found[i], began)
+	})
+	if err != nil {
 		return err
 	}
 	return bulk.Flush()

@@ -107,9 +107,9 @@ func (l *Log) scanChanges(r kv.Range, visit func(change) error) error {
 	})
 }
 
-// lastKey returns the position that ends the last key under prefix, or 0, and its value.
-func (l *Log) lastKey(prefix kv.Key) (p position, value string, err error) {
-	err = l.db.Scan(kv.Prefix(prefix).Backward(), func(key, v []byte) error {
+// lastKey returns the position that ends the last key of r, or 0, and its value.
+func (l *Log) lastKey(r kv.Range) (p position, value string, err error) {
+	err = l.db.Scan(r.Backward(), func(key, v []byte) error {
 		p, value = positionOf(key), string(v)
 		return kv.Stop
 	})

@@ -81,6 +81,10 @@ func (l *Log) Collect(ctx context.Context, limits config.Checkpoints, roots Root
 // horizon returns the newest change to drop, or 0. The quota counts content that
 // only history holds, and for a day spares the last turn that changed a file.
 func (l *Log) horizon(ctx context.Context, tooOld position, quota int64) (horizon position, err error) {
+	if quota == 0 || l.db.Size() <= quota {
+		horizon, _, err = l.lastKey(kv.Range{From: logKeys, To: tooOld.under(logKeys)})
+		return horizon, err
+	}
 	counted := map[kv.Hash]bool{{}: true}
 	if err := scanIndex(l.db, func(_ string, e entry) { counted[e.Hash] = true }); err != nil {
 		return 0, err
@@ -104,7 +108,7 @@ func (l *Log) horizon(ctx context.Context, tooOld position, quota int64) (horizo
 			m, _ := l.findMark(string(c.Author.Turn)) // Without one, only this change is spared.
 			lastTurn = cmp.Or(m.At, seq)
 		}
-		if seq < tooOld || quota > 0 && used > quota && seq < max(lastTurn, yesterday) {
+		if seq < tooOld || used > quota && seq < max(lastTurn, yesterday) {
 			horizon = seq
 			return kv.Stop
 		}

@@ -81,8 +81,8 @@ func Open(db *kv.DB, ws *workspace.Workspace, opts Options) (*Log, error) {
 		l.index, err = loadIndex(db)
 		return err
 	})
-	lastChange, _, errChange := l.lastKey(logKeys)
-	lastMark, _, errMark := l.lastKey(listedKeys)
+	lastChange, _, errChange := l.lastKey(kv.Prefix(logKeys))
+	lastMark, _, errMark := l.lastKey(kv.Prefix(listedKeys))
 	l.clock.last.Store(uint64(max(lastChange, lastMark)))
 	l.settled = l.clock.next()
 	if err := cmp.Or(errChange, errMark, l.recover()); rpc.CodeOf(err) == rpc.CodeCorrupt {

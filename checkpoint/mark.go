@@ -56,7 +56,7 @@ func (l *Log) Create(ctx context.Context, label string) (result rpc.CheckpointCr
 			return err
 		}
 		return l.db.Update(func(b *kv.Batch) error {
-			last, id, err := l.lastKey(listedKeys)
+			last, id, err := l.lastKey(kv.Prefix(listedKeys))
 			changed, errChanged := l.changedSince(last)
 			if result.CheckpointID, result.Skipped = id, id != "" && !changed; !result.Skipped {
 				result.CheckpointID = l.putMark(b, rpc.Checkpoint{Kind: rpc.CheckpointNamed, Label: label})

@@ -2,7 +2,6 @@ package checkpoint
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"math"
 	"slices"
@@ -91,22 +90,20 @@ func (l *Log) choose(ctx context.Context, sel Selection, q query) (*selected, er
 		return nil, rpc.Errorf(rpc.CodeInvalidParams, "checkpoint %.80q is older than %.80q; give the older one first", q.until, sel.Checkpoint)
 	}
 	wanted, foreign := l.pathFilter(sel.Paths), sel.foreign()
-	for _, path := range slices.Sorted(maps.Keys(byPath)) {
-		if path != "" && !wanted(path) {
-			continue
-		}
+	paths := slices.DeleteFunc(slices.Sorted(maps.Keys(byPath)), func(path string) bool { return path != "" && !wanted(path) })
+	trails, err := eachOf(ctx, paths, func(path string) (*trail, error) {
 		t, err := l.trail(path, byPath[path], q.recorded || sel.Checkpoint != "")
-		if err = errors.Join(err, ctx.Err()); err != nil {
-			return nil, err
-		}
 		if sel.Checkpoint != "" {
 			t.changes = slices.DeleteFunc(t.changes, func(c change) bool { return !c.follows(s.start.At) || c.follows(end.At) })
 		} else if len(sel.Turns) > 0 {
 			t.changes = slices.DeleteFunc(t.changes, foreign)
 		}
-		s.add(t)
+		return &t, err
+	})
+	for _, t := range trails {
+		s.add(*t)
 	}
-	return s, nil
+	return s, err
 }
 
 func (s *selected) add(t trail) {

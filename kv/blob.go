@@ -134,21 +134,18 @@ func split(r io.Reader, put func(h Hash, value []byte) error) (Hash, error) {
 
 // Blob returns verified content.
 func (db *DB) Blob(h Hash) ([]byte, error) {
-	var parts [][]byte
-	err := db.eachChunk(h, func(frame []byte) error {
-		part, err := decoder().DecodeAll(frame, nil)
-		if err != nil {
+	var content []byte
+	err := db.eachChunk(h, func(frame []byte, count int) (err error) {
+		if content == nil && count > 1 {
+			content = make([]byte, 0, count*chunkSize)
+		}
+		if content, err = decoder().DecodeAll(frame, content); err != nil {
 			return damaged(h)
 		}
-		parts = append(parts, part)
 		return nil
 	})
 	if err != nil {
 		return nil, err
-	}
-	content := parts[0]
-	if len(parts) > 1 {
-		content = slices.Concat(parts...)
 	}
 	if Sum(content) != h {
 		return nil, damaged(h)
@@ -158,14 +155,15 @@ func (db *DB) Blob(h Hash) ([]byte, error) {
 
 // BlobSize returns the bytes that a blob takes in the store.
 func (db *DB) BlobSize(h Hash) (size int64, err error) {
-	err = db.eachChunk(h, func(frame []byte) error {
+	err = db.eachChunk(h, func(frame []byte, _ int) error {
 		size += int64(len(frame))
 		return nil
 	})
 	return size, err
 }
 
-func (db *DB) eachChunk(h Hash, visit func(frame []byte) error) error {
+// eachChunk gives visit each of a blob's frames, and how many there are.
+func (db *DB) eachChunk(h Hash, visit func(frame []byte, count int) error) error {
 	value, err := db.Get(h.key())
 	if err != nil {
 		return err
@@ -180,7 +178,7 @@ func (db *DB) eachChunk(h Hash, visit func(frame []byte) error) error {
 		if len(value) == 0 || value[0] != tagPacked {
 			return damaged(h)
 		}
-		if err := visit(value[1:]); err != nil {
+		if err := visit(value[1:], max(len(list), 1)); err != nil {
 			return err
 		}
 	}

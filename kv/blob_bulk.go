@@ -110,7 +110,7 @@ func (db *DB) writeTable(path string, blobs map[Hash][]byte) error {
 		return err
 	}
 	w := sstable.NewWriter(objstorageprovider.NewFileWritable(f), sstable.WriterOptions{
-		TableFormat: sstable.TableFormatPebblev4, Compression: sstable.NoCompression, BlockSize: 16 << 10,
+		TableFormat: sstable.TableFormatPebblev4, Compression: sstable.NoCompression, FilterPolicy: filter,
 	})
 	for _, h := range slices.SortedFunc(maps.Keys(blobs), func(a, b Hash) int { return bytes.Compare(a[:], b[:]) }) {
 		if err = w.Set([]byte(h.key()), blobs[h]); err != nil {

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 
 	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/bloom"
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/go-json-experiment/json"
 	"github.com/rs/zerolog"
@@ -21,6 +22,13 @@ import (
 
 // ErrNotFound reports that a key or blob is absent.
 var ErrNotFound = errors.New("not in the store")
+
+const (
+	// Pebble takes its two memtables of 4 MiB out of this, which leaves nothing of its default.
+	cacheSize = 24 << 20
+	// Hashes spread over every table, so without a filter a look-up reads a block of each.
+	filter = bloom.FilterPolicy(10)
+)
 
 // Options configure a store.
 type Options struct {
@@ -57,6 +65,7 @@ func Open(dir string, opts Options) (*DB, error) {
 		FS:                 haltingFS{opts.FS, db},
 		Logger:             logger{opts.Log},
 		FormatMajorVersion: pebble.FormatValueSeparation,
+		CacheSize:          cacheSize,
 		// A first capture adds many overlapping tables. A turn's commits must not wait for them to be merged.
 		L0StopWritesThreshold: 1000,
 		// The default ends the process. A damaged table fails its readers alone.
@@ -64,6 +73,7 @@ func Open(dir string, opts Options) (*DB, error) {
 			opts.Log.Error().Str("file", info.Path).Msg("damaged table")
 		}},
 	}
+	options.Levels[0].FilterPolicy = filter // The other levels inherit it.
 	err := db.write("open "+dir, func() (err error) {
 		db.pebble, err = pebble.Open(dir, options)
 		return err
