@@ -26,6 +26,7 @@ test-go:
 soak:
 	AGENT_LSP_KILLS=$(KILLS) go test -count=1 -timeout=0 $(TESTFLAGS) -run Kills ./internal/e2e/crash
 	AGENT_LSP_REWIND_SEEDS=$(REWIND_SEEDS) go test -count=1 -timeout=0 $(TESTFLAGS) -run RandomHistories ./internal/e2e/rewind
+	AGENT_LSP_TREE_FILES=100000 go test -count=1 -timeout=0 $(TESTFLAGS) -run AmongManyFiles ./internal/e2e/rewind
 	scripts/fuzz $(FUZZTIME)
 
 test-live:

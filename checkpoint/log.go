@@ -49,9 +49,8 @@ type Log struct {
 	clock   clock
 	load    func() error // Sets index, once.
 
-	life    context.Context // Ends with Close.
-	stop    context.CancelFunc
-	workers sync.WaitGroup
+	life context.Context // Ends with Close.
+	stop context.CancelFunc
 
 	capturing chan struct{} // Holds a token during a capture, and guards what follows.
 	watching  watching
@@ -114,8 +113,7 @@ func (l *Log) Close() {
 	l.ws.OnSave(nil)
 	l.ws.SetPast(nil)
 	l.stop()
-	l.workers.Wait()
-	l.capturing <- struct{}{}
+	l.capturing <- struct{}{} // Waits for a sweep to stop, and keeps any other from starting.
 	l.watching.close()
 }
 

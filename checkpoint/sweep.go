@@ -41,7 +41,7 @@ func (l *Log) Refresh() {
 	at := l.clock.next()
 	l.sweeps.wanted.Store(uint64(at))
 	l.sweeps.replaceAudit(nil)
-	l.workers.Go(func() { l.logError(l.sweepIf(l.life, func(s *sweeps) bool { return s.last < at })) })
+	go func() { l.logError(l.sweepIf(l.life, func(s *sweeps) bool { return s.last < at })) }()
 }
 
 // catchUp brings the index up to date, whatever the watcher says.
@@ -94,7 +94,7 @@ func (l *Log) auditSoon() {
 	}
 	ctx, cancel := context.WithCancel(l.life)
 	l.sweeps.replaceAudit(&cancel)
-	l.workers.Go(func() {
+	go func() {
 		defer cancel()
 		select {
 		case <-time.After(auditDelay):
@@ -103,7 +103,7 @@ func (l *Log) auditSoon() {
 			}
 		case <-ctx.Done():
 		}
-	})
+	}()
 }
 
 func (s *sweeps) replaceAudit(next *context.CancelFunc) {

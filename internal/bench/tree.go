@@ -13,12 +13,14 @@ import (
 var (
 	firstCapture = figure{title: "The first checkpoint of the large tree"}
 	oneChange    = figure{"A command that changes one file in the large tree, checkpoint included", 25}
-	firstChange  = figure{"The same, as a turn's first step", 25}
 	rewindTen    = figure{"Rewind of 10 files in the large tree", 25}
+	// These two wait for a sweep, which only a model or a user with no delay would meet.
+	firstChange  = figure{title: "That command as a turn's first step"}
+	rewindAtOnce = figure{title: "That rewind, asked for the moment that the last command ends"}
 )
 
-// audit is the time for agent-lsp's sweep in the background, which must not be charged to the next entrant.
-const audit = 700 * time.Millisecond
+// moment is less than a person takes to ask for a rewind, and more than a sweep of the large tree takes.
+const moment = 700 * time.Millisecond
 
 const borrowingGit = "shadow-git-borrowing"
 
@@ -55,25 +57,31 @@ func treeSuite(s *site) func() {
 	s.turn("wait for the checkpoint", s.changeSamples()[0])
 	s.record(firstCapture, time.Since(began))
 	s.client.(rewinder).rewind()
-	time.Sleep(audit)
 	return func() {
-		t := s.turn("change them", s.changeSamples()...)
-		s.expectSamples("new")
-		s.record(firstChange, t.step(0))
-		for i := range sampleFiles {
-			s.record(oneChange, t.step(i))
+		for _, rewind := range []figure{rewindTen, rewindAtOnce} {
+			t := s.turn("change them", s.changeSamples()...)
+			s.expectSamples("new")
+			s.record(firstChange, t.step(0))
+			for i := 1; i < sampleFiles; i++ {
+				s.record(oneChange, t.step(i))
+			}
+			if rewind == rewindTen {
+				time.Sleep(moment)
+			}
+			s.timeRewind(s.client.(rewinder).rewind, rewind)
 		}
-		s.timeRewind(s.client.(rewinder).rewind)
-		time.Sleep(audit)
 	}
 }
 
 type rewinder interface{ rewind() }
 
-func (s *site) timeRewind(rewind func()) {
+func (s *site) timeRewind(rewind func(), as ...figure) {
 	began := time.Now()
 	rewind()
-	s.record(rewindTen, time.Since(began))
+	took := time.Since(began)
+	for _, f := range as {
+		s.record(f, took)
+	}
 	s.expectSamples("old")
 }
 
@@ -108,6 +116,6 @@ func shadowGit(s *site) func() {
 				s.record(oneChange, took)
 			}
 		}
-		s.timeRewind(func() { shadow("read-tree", "--reset", "-u", base) })
+		s.timeRewind(func() { shadow("read-tree", "--reset", "-u", base) }, rewindTen, rewindAtOnce)
 	}
 }

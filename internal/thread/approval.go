@@ -84,9 +84,13 @@ func (t *Thread) saveApproval(a *Approval, pending int, event rpc.Notification[r
 	a.Revision++
 	t.Tx.Batch.SetJSON(approvalKey(a.ID), a)
 	announce(t.Tx, event, rpc.ApprovalParams{Approval: a.Approval})
+	return t.countWaiting(pending)
+}
+
+func (t *Thread) countWaiting(more int) error {
 	line, err := t.Lineage()
 	for _, waiter := range line {
-		waiter.Waiting += pending
+		waiter.Waiting += more
 	}
 	return err
 }

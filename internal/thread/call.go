@@ -94,10 +94,12 @@ func (t *Thread) abandon(c Call, why rpc.TurnStatus) error {
 			ending = rpc.ApprovalCancelled
 		}
 		a, err := t.Tx.j.Approval(ApprovalOf(c.ID))
-		if err != nil {
-			return err
+		if err == nil {
+			err = t.endApproval(a, ending, "")
+		} else if damaged(err) {
+			err = t.unqueue(func(call rpc.CallID) bool { return call == c.ID })
 		}
-		if err := t.endApproval(a, ending, ""); err != nil {
+		if err != nil {
 			return err
 		}
 	}

@@ -99,24 +99,24 @@ func (t *Thread) keep(content []byte) {
 }
 
 func (j *Journal) decode(id rpc.EntryID, value []byte) (*Record, error) {
-	damaged := func() error { return rpc.Errorf(rpc.CodeCorrupt, "entry %s is damaged", id) }
+	unreadable := func() error { return rpc.Errorf(rpc.CodeCorrupt, "entry %s is damaged", id) }
 	if len(value) < len(kv.Hash{}) {
-		return nil, damaged()
+		return nil, unreadable()
 	}
 	sum, body := kv.Hash(value), value[len(kv.Hash{}):]
 	if len(body) == 0 {
 		var err error
 		if body, err = j.db.Blob(sum); errors.Is(err, kv.ErrNotFound) {
-			return nil, damaged()
+			return nil, unreadable()
 		} else if err != nil {
 			return nil, err
 		}
 	} else if kv.Sum(body) != sum {
-		return nil, damaged()
+		return nil, unreadable()
 	}
 	r := new(Record)
 	if kv.Decode(body, r) != nil || r.ID != id {
-		return nil, damaged()
+		return nil, unreadable()
 	}
 	r.Hash = sum.String()
 	return r, nil
@@ -128,7 +128,7 @@ func (j *Journal) Walk(p Path, dir Direction, visit func(*Record) bool) (unreada
 	read, covered := 0, p
 	err = j.scan(p, entries, dir, func(id rpc.EntryID, seq uint64, value []byte) error {
 		r, err := j.decode(id, value)
-		if rpc.CodeOf(err) == rpc.CodeCorrupt {
+		if damaged(err) {
 			return nil
 		} else if err != nil {
 			return err

@@ -1,6 +1,7 @@
 package thread
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,13 +14,11 @@ import (
 func (t *Thread) Working() (working []*Thread, err error) {
 	depth := map[*Thread]int{}
 	err = t.Tx.j.db.Scan(kv.Prefix(inFlight.Str(string(RootOf(t.ID)))), func(_, id []byte) error {
-		member, err := t.Tx.Thread(rpc.ThreadID(id))
-		if err != nil {
-			return err
-		}
-		line, err := member.Lineage()
+		line, err := t.Tx.lineageOf(rpc.ThreadID(id))
 		if slices.Contains(line, t) {
-			working, depth[member] = append(working, member), len(line)
+			working, depth[line[0]] = append(working, line[0]), len(line)
+		} else if damaged(err) {
+			return nil
 		}
 		return err
 	})
@@ -46,7 +45,7 @@ func (t *Thread) Cancel() error {
 			err = member.End(rpc.StatusCancelled, nil, "")
 		}
 	}
-	return err
+	return cmp.Or(err, t.shed())
 }
 
 // Recover settles what was in flight when the last owner stopped or died, in

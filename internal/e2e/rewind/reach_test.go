@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -153,16 +154,26 @@ func TestWhatCannotBeCapturedIsShownAndSpoilsNothing(t *testing.T) {
 	}
 }
 
-func TestSameSizeEditWithItsTimePutBackIsSeen(t *testing.T) {
+// AGENT_LSP_TREE_FILES sets the number of other files, which are enough for the watcher.
+func TestSameSizeEditWithItsTimePutBackIsSeenAmongManyFiles(t *testing.T) {
 	t.Parallel()
-	p := start(t, harness.Config{Files: files{"f": "0\n", "ref": ""}, Env: []string{"AGENT_LSP_WATCH=off"}}, "touch -t 202001010000 f ref")
-	var turns []rpc.TurnID
-	for i := 1; i <= 5; i++ {
-		turns = append(turns, p.turn(shell(fmt.Sprintf("echo %d >f; touch -r ref f", i))))
+	count, _ := strconv.Atoi(os.Getenv("AGENT_LSP_TREE_FILES"))
+	content := files{"f": "0\n", "ref": ""}
+	for i := range max(count, 400) {
+		content[fmt.Sprint("many/", i/100, "/", i)] = fmt.Sprintln(i)
 	}
-	for i := 4; i >= 0; i-- {
-		p.apply(p.plan(p.since(turns[i]), "restore ok f"))
-		p.Expect("f", fmt.Sprintln(i))
+	for _, watch := range []string{"off", ""} {
+		config := harness.Config{Files: content, Env: []string{"AGENT_LSP_WATCH=" + watch}}
+		p := start(t, config, "touch -t 202001010000 f ref; dd of=sparse bs=1 count=0 seek=5000000000 </dev/null")
+		expect(t, "captured files", p.usage().Files, len(content))
+		var turns []rpc.TurnID
+		for i := 1; i <= 5; i++ {
+			turns = append(turns, p.turn(shell(fmt.Sprintf("echo %d >f; touch -r ref f", i))))
+		}
+		for i := 4; i >= 0; i-- {
+			p.apply(p.plan(p.since(turns[i]), "restore ok f"))
+			p.Expect("f", fmt.Sprintln(i))
+		}
 	}
 }
 

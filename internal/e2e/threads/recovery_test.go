@@ -120,6 +120,36 @@ func TestADamagedEntryIsSkippedAndReported(t *testing.T) {
 	})
 }
 
+func TestATurnThatWaitsForADamagedRecordCanBeCancelled(t *testing.T) {
+	for _, victim := range []string{"approval", "asker", "asker's parent"} {
+		t.Run(victim, func(t *testing.T) {
+			p, e, id := open(t, h.Config{Damaged: true})
+			turn := e.Start(id, "go", task("outer"), task("inner"), h.Shell("touch marker"))
+			asked := e.Approval()
+			asker := e.State(asked.AgentID)
+			key := map[string]kv.Key{
+				"approval":       kv.Threads.Dir(string(asker.ID)).Dir("a").Num(e.Entries(asker.ID, rpc.KindToolCall)[0].Seq),
+				"asker":          kv.Threads.Dir(string(asker.ID)).Str("s"),
+				"asker's parent": kv.Threads.Dir(string(asker.ParentID)).Str("s"),
+			}[victim]
+			inStore(p, func(db *kv.DB) {
+				equal(t, "error", db.Update(func(b *kv.Batch) error { b.Set(key, []byte("{damage")); return nil }), nil)
+			})
+
+			e = e.Restart()
+			h.Refused(e, rpc.ApprovalResolve, approve(asked), rpc.CodeCorrupt)
+			h.Call(e, rpc.TurnCancel, of(id))
+			equal(t, "the end", lastEnd(e, id).Status, rpc.StatusCancelled)
+			equal(t, "approvals", len(pending(e)), 0)
+			e.Start(id, "again", held("gate", "done"))
+			equal(t, "status", e.State(id).Status, rpc.ThreadRunning)
+			h.Call(e, rpc.TurnCancel, of(id))
+			e.Rewind(rpc.PlanParams{ThreadID: id, TurnID: turn})
+			p.Expect("marker", h.Absent)
+		})
+	}
+}
+
 func TestADamagedThreadLeavesTheOthersAlone(t *testing.T) {
 	p, e, id := open(t, h.Config{Damaged: true})
 	other := e.Thread()
