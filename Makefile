@@ -3,6 +3,7 @@ MISSING := 77
 EDITORS := neovim vscode
 # For example: make test-go TESTFLAGS=-race
 TESTFLAGS :=
+PACKAGES := ./...
 # How long make soak goes on.
 KILLS := 1000
 REWIND_SEEDS := 200
@@ -21,7 +22,7 @@ generate:
 test: test-go test-editors
 
 test-go:
-	go test $(TESTFLAGS) ./...
+	go test $(TESTFLAGS) $(PACKAGES)
 
 soak:
 	AGENT_LSP_KILLS=$(KILLS) go test -count=1 -timeout=0 $(TESTFLAGS) -run Kills ./internal/e2e/crash
@@ -54,9 +55,10 @@ lint: lint-go
 lint-go:
 	golangci-lint run
 
-# Vet compiles every dependency for its types alone, so optimising them would be wasted.
+# Vet compiles every dependency for its types alone, so optimising them for other systems would be wasted.
 vet:
-	for os in linux darwin windows; do GOOS=$$os go vet -gcflags=all="-N -l -dwarf=false" ./... || exit; done
+	go vet ./...
+	for os in $(filter-out $(shell go env GOOS),linux darwin windows); do GOOS=$$os go vet -gcflags=all="-N -l -dwarf=false" ./... || exit; done
 
 dist:
 	scripts/dist

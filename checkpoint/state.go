@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agent-lsp/agent-lsp/kv"
 	"github.com/agent-lsp/agent-lsp/rpc"
@@ -131,7 +132,12 @@ func (n *name) UnmarshalText(text []byte) error {
 }
 
 // wire spells a path as JSON will, which is how clients send it back.
-func wire(path string) string { return string([]rune(path)) }
+func wire(path string) string {
+	if utf8.ValidString(path) {
+		return path
+	}
+	return string([]rune(path))
+}
 
 func split(path string) (parent, base string) {
 	i := strings.LastIndexByte(path, '/')

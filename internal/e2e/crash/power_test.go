@@ -39,6 +39,10 @@ func TestPowerLossAtAnyCommitBreaksNoPromise(t *testing.T) {
 		return
 	}
 	for i, m := range moments {
+		// The race detector makes Pebble check itself, at six times the cost. CI also runs this test without it.
+		if h.Race() && i%10 != 0 {
+			continue
+		}
 		t.Run(fmt.Sprint("before sync ", i), m.check)
 		torn := m
 		torn.store = m.torn
@@ -55,7 +59,7 @@ func TestPowerLossAtAnyCommitBreaksNoPromise(t *testing.T) {
 func record(t *testing.T, root string) []moment {
 	archive := archiveFromElsewhere(t)
 	r := &recorder{p: projectAt(t, root, startFiles), disk: vfs.NewCrashableMem(), seen: map[string]string{}}
-	connect := serve(r.p, errorfs.Wrap(cloneSafe{r.disk, r}, errorfs.InjectorFunc(r.beforeSync)))
+	_, connect := serve(r.p, errorfs.Wrap(cloneSafe{r.disk, r}, errorfs.InjectorFunc(r.beforeSync)))
 	r.editor.Store(connect(r.listen))
 	r.reader.Store(connect(nil))
 	r.story(archive)
@@ -77,8 +81,8 @@ func projectAt(t *testing.T, root string, files h.Files) *h.Project {
 	return p
 }
 
-// serve runs an owner on disk until the test ends, and returns the way to connect to it.
-func serve(p *h.Project, disk vfs.FS) (connect func(handle func(*rpc.Mux)) *h.Editor) {
+// serve runs an owner on disk until the test ends, and returns its store and the way to connect to it.
+func serve(p *h.Project, disk vfs.FS) (db *kv.DB, connect func(handle func(*rpc.Mux)) *h.Editor) {
 	must := func(err error) {
 		if err != nil {
 			p.T.Fatal(err)
@@ -96,7 +100,7 @@ func serve(p *h.Project, disk vfs.FS) (connect func(handle func(*rpc.Mux)) *h.Ed
 		server.Close(over)
 		must(db.Close())
 	})
-	return func(handle func(*rpc.Mux)) *h.Editor {
+	return db, func(handle func(*rpc.Mux)) *h.Editor {
 		near, far := net.Pipe()
 		go func() { _ = server.Serve(far, p.Env) }()
 		return p.Editor(h.EditorConfig{Transport: near, Handle: handle})
@@ -230,13 +234,13 @@ func (r *recorder) peek(e *h.Editor) {
 func (m moment) check(t *testing.T) {
 	p := projectAt(t, m.root, m.files)
 	p.Write(ledger(p), m.ledger)
-	e := serve(p, m.store)(nil)
+	db, connect := serve(p, m.store)
 	for text, path := range m.overwritten {
-		if _, err := h.Try(e, rpc.ContentRead, rpc.ContentParams{Hash: hash(text)}); err != nil {
+		if _, err := db.Blob(kv.Sum([]byte(text))); err != nil {
 			t.Errorf("%s was overwritten before its old content %.40q was durable: %v", path, text, err)
 		}
 	}
-	s := survive(p, e, m.promises)
+	s := survive(p, connect(nil), m.promises)
 	if m.start != "" {
 		s.rewindTo(m.start)
 		if diff := cmp.Diff(startFiles, p.Files()); diff != "" {

@@ -12,7 +12,6 @@ import (
 
 	h "github.com/agent-lsp/agent-lsp/internal/harness"
 	"github.com/agent-lsp/agent-lsp/internal/harness/fakemodel"
-	"github.com/agent-lsp/agent-lsp/kv"
 	"github.com/agent-lsp/agent-lsp/rpc"
 )
 
@@ -155,5 +154,3 @@ func snapshot(root string) h.Files {
 }
 
 func isTemporary(path string) bool { return strings.Contains(path, ".agent-lsp-") }
-
-func hash(content string) string { return kv.Sum([]byte(content)).String() }

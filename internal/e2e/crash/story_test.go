@@ -42,7 +42,7 @@ func (r *recorder) story(archive string) {
 
 	h.Call(e, rpc.ThreadUpdate, rpc.ThreadUpdateParams{ThreadID: id, Mode: rpc.ModeFull, Title: new("named")})
 	r.told("a title", func(s *survivor) bool { return s.e.State(id).Title == "named" })
-	r.userWrites("large.bin", noise(3<<19)) // Enough to be ingested as a table.
+	r.userWrites("large.bin", "\x00"+noise(3<<19)) // Enough to be ingested as a table, and binary so that no plan diffs it.
 	r.p.Model.Script(when("errand", addLine("src/b.lines", "child"), command("child", "rm large.bin"))...)
 	task := fakemodel.Use("task", h.Args{"prompt": "errand", "description": "Errand"})
 	delegated := r.turn(id, "delegated work", task, h.Together(h.Write("new/deep/c.lines", "c\nEND\n"), command("append", "echo more >> made.txt")))
