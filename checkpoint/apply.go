@@ -171,18 +171,6 @@ func store(bulk *kv.Bulk, contents ...[]byte) error {
 	return nil
 }
 
-// resume finishes a rewind that a crash cut short.
-func (l *Log) resume(at position, id string) error {
-	r, err := l.findRewind(id)
-	if err != nil {
-		return err
-	}
-	for _, s := range r.Steps {
-		workspace.RemoveTemp(l.ws.At(string(s.Path)))
-	}
-	return l.finish(context.Background(), nil, at, id, &r)
-}
-
 // finish takes a rewind's steps and records what came of each.
 func (l *Log) finish(ctx context.Context, ed *workspace.Editor, at position, id string, r *rewind) error {
 	results := l.restore(ctx, ed, r.Steps)
@@ -238,26 +226,4 @@ func (r *rewind) report(results []*result) (applied int) {
 		}
 	}
 	return applied
-}
-
-// Rewinds lists the rewinds that were applied, newest first.
-func (l *Log) Rewinds(p rpc.RewindListParams) (result rpc.RewindListResult, err error) {
-	limit, err := rpc.PageSize(p.Limit, 20, 1000)
-	if err != nil {
-		return result, err
-	}
-	err = l.db.Scan(kv.Prefix(summaryKeys).Backward(), func(_, value []byte) error {
-		var r rpc.Rewind
-		if err := kv.Decode(value, &r); err != nil {
-			return err
-		}
-		if p.ThreadID == "" || p.ThreadID == r.ThreadID {
-			result.Rewinds = append(result.Rewinds, r)
-		}
-		if len(result.Rewinds) == limit {
-			return kv.Stop
-		}
-		return nil
-	})
-	return result, err
 }

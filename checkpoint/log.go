@@ -16,7 +16,6 @@ package checkpoint
 import (
 	"cmp"
 	"context"
-	"path/filepath"
 	"sync"
 
 	"github.com/rs/zerolog"
@@ -135,25 +134,4 @@ func (l *Log) logError(err error) {
 	if err != nil && l.life.Err() == nil {
 		l.opts.Log.Error().Err(err).Msg("capture")
 	}
-}
-
-// Private reports whether git ignores a path. Its content then stays out of
-// exports, and out of diffs that are sent to a model.
-func (l *Log) Private(p workspace.Path) bool { return p.Inside && l.ws.Ignore().Match(p.Rel, false) }
-
-func (l *Log) abs(path string) string { return l.ws.At(path).Abs }
-
-func inside(path string) bool { return !filepath.IsAbs(filepath.FromSlash(path)) }
-
-// pathOf reads a client's path. Links are followed in its folders only, since
-// the log holds a link as a link.
-func (l *Log) pathOf(given string) string {
-	p := l.ws.At(given)
-	if dir, err := l.ws.Resolve(filepath.Dir(p.Abs)); err == nil && p.Rel != "." {
-		p = l.ws.At(filepath.Join(dir.Abs, filepath.Base(p.Abs)))
-	}
-	if p.Rel == "." {
-		return ""
-	}
-	return p.Rel
 }

@@ -6,13 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"strings"
 
 	"github.com/agent-lsp/agent-lsp/kv"
 	"github.com/agent-lsp/agent-lsp/rpc"
 )
-
-const maxLabel = 1000
 
 // mark is a stored checkpoint.
 type mark struct {
@@ -48,9 +45,6 @@ func (l *Log) putMark(b *kv.Batch, c rpc.Checkpoint) (id string) {
 // Create names the present state. If nothing has changed since the last named or
 // task checkpoint, it returns that one, and the label is one more name for it.
 func (l *Log) Create(ctx context.Context, label string) (result rpc.CheckpointCreateResult, err error) {
-	if label = strings.TrimSpace(label); len(label) > maxLabel {
-		return result, rpc.Errorf(rpc.CodeTooLarge, "the label has %d bytes; keep it to %d", len(label), maxLabel)
-	}
 	err = l.exclusively(ctx, func() error {
 		if err := l.capture(ctx, bySweep); err != nil {
 			return err
@@ -92,7 +86,7 @@ func (l *Log) findMark(ref string) (m mark, err error) {
 	if err = l.db.GetJSON(markKeys.Str(ref), &m); !errors.Is(err, kv.ErrNotFound) {
 		return m, err
 	}
-	id, err := l.db.Get(labelKeys.Str(strings.TrimSpace(ref)))
+	id, err := l.db.Get(labelKeys.Str(ref))
 	if errors.Is(err, kv.ErrNotFound) {
 		return m, rpc.Errorf(rpc.CodeCheckpointNotFound, "no checkpoint has the id or label %.80q; list the checkpoints", ref)
 	} else if err != nil {
@@ -126,42 +120,4 @@ func (l *Log) List(p rpc.CheckpointListParams) (result rpc.CheckpointListResult,
 		return err
 	})
 	return result, cmp.Or(err, l.db.Settle())
-}
-
-// FileCount returns how many files a turn is known to have changed. Audit makes that all of them.
-func (l *Log) FileCount(turn rpc.TurnID) (int, error) {
-	paths := map[string]bool{}
-	err := l.db.Scan(kv.Prefix(groupKeys.Dir(string(turn))), func(_, value []byte) error {
-		if value[0] == 1 {
-			paths[string(value[1:])] = true
-		}
-		return nil
-	})
-	return len(paths), err
-}
-
-// History lists a path's changes, newest first.
-func (l *Log) History(ctx context.Context, p rpc.HistoryParams) (result rpc.HistoryResult, err error) {
-	limit, err := rpc.PageSize(p.Limit, 100, 1000)
-	if err != nil {
-		return result, err
-	}
-	path := l.pathOf(p.Path)
-	if path == "" || strings.ContainsRune(path, 0) {
-		return result, rpc.Errorf(rpc.CodeInvalidParams, "%.80q names no file; give a file's path", p.Path)
-	}
-	if err := l.Audit(ctx); err != nil {
-		return result, err
-	}
-	err = l.scanChanges(kv.Prefix(pathKeys(path)).Backward(), func(c change) error {
-		result.Changes = append(result.Changes, rpc.PathChange{
-			Kind: changeKind(c.Before, c.After), Author: c.By, Uncertain: c.Doubt != "", Time: c.seq.millis(),
-			ThreadID: c.Author.Thread, TurnID: c.Author.Turn, Title: c.Author.Title, Before: c.Before.hex(), After: c.After.hex(),
-		})
-		if len(result.Changes) == limit {
-			return kv.Stop
-		}
-		return nil
-	})
-	return result, err
 }

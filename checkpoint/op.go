@@ -227,29 +227,3 @@ func (o *Op) abandon(t *tx) {
 		t.settle(o.at, o.intent, t.look(string(o.intent.Path)), false)
 	}
 }
-
-// recover settles the intents that a crash left. Nothing is written again for a
-// tool, but a rewind is finished, since its conversation has already moved.
-func (l *Log) recover() error {
-	return l.db.Scan(kv.Prefix(intentKeys), func(key, value []byte) error {
-		var in intent
-		if err := kv.Decode(value, &in); err != nil {
-			return err
-		}
-		at := positionOf(key)
-		if in.Ended != 0 {
-			l.sweeps.relied, l.sweeps.unswept = true, append(l.sweeps.unswept, &window{author: in.Author, from: at, to: in.Ended})
-			return nil
-		} else if in.Path == "" && in.Rewind == "" {
-			l.windows = append(l.windows, &window{author: in.Author, from: at, lost: true, ending: true})
-			return nil
-		}
-		if err := l.load(); err != nil {
-			return err
-		} else if in.Rewind != "" {
-			return l.resume(at, in.Rewind)
-		}
-		workspace.RemoveTemp(l.ws.At(string(in.Path)))
-		return l.update(func(t *tx) { t.settle(at, in, t.look(string(in.Path)), false) })
-	})
-}

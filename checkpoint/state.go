@@ -3,9 +3,6 @@ package checkpoint
 import (
 	"bytes"
 	"io/fs"
-	"strconv"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/agent-lsp/agent-lsp/kv"
 	"github.com/agent-lsp/agent-lsp/rpc"
@@ -115,52 +112,4 @@ func changeKind(before, after state) rpc.ChangeKind {
 // onlyFolders reports whether a change is no more than a folder's coming, going or mode.
 func onlyFolders(before, after state) bool {
 	return (before.Kind == folder || before.Kind == absent) && (after.Kind == folder || after.Kind == absent)
-}
-
-// A path in this package is in wire form, but keeps bytes that are not UTF-8.
-// The root is "".
-
-// name is a path in a JSON record, escaped so that every byte survives.
-type name string
-
-func (n name) MarshalText() ([]byte, error) { return strconv.AppendQuote(nil, string(n)), nil }
-
-func (n *name) UnmarshalText(text []byte) error {
-	s, err := strconv.Unquote(string(text))
-	*n = name(s)
-	return err
-}
-
-// wire spells a path as JSON will, which is how clients send it back.
-func wire(path string) string {
-	if utf8.ValidString(path) {
-		return path
-	}
-	return string([]rune(path))
-}
-
-func split(path string) (parent, base string) {
-	i := strings.LastIndexByte(path, '/')
-	return path[:max(i, 0)], path[i+1:]
-}
-
-func parentOf(path string) string {
-	parent, _ := split(path)
-	return parent
-}
-
-func join(parent, base string) string {
-	if parent == "" {
-		return base
-	}
-	return parent + "/" + base
-}
-
-// ancestors yields the folders above a path, nearest first, without the root.
-func ancestors(path string) func(yield func(string) bool) {
-	return func(yield func(string) bool) {
-		for p := parentOf(path); p != "" && yield(p); p = parentOf(p) {
-			continue
-		}
-	}
 }

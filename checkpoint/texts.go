@@ -45,7 +45,7 @@ func (l *Log) Content(h kv.Hash) ([]byte, error) {
 	}
 	data, err := l.db.Blob(h)
 	if errors.Is(err, kv.ErrNotFound) {
-		return nil, rpc.Errorf(rpc.CodeNotFound, "content %s is %w; ask for the diff or plan again", h, err)
+		return nil, rpc.Errorf(rpc.CodeNotFound, "content %s is not in the store, or no longer; ask for the diff or the plan again", h)
 	}
 	return data, err
 }

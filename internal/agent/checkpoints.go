@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -48,6 +49,9 @@ func (a *Agent) selectTurns(p rpc.ReviewParams) (checkpoint.Selection, error) {
 	return sel, nil
 }
 
+// label spells a checkpoint's label as it is stored, so that what named a checkpoint also finds it. An id stays as it is.
+func label(given string) string { return cmp.Or(thread.OneLine(given, thread.MaxTitle), given) }
+
 // CheckpointCreate answers checkpoint/create.
 func (a *Agent) CheckpointCreate(ctx context.Context, _ Client, p rpc.CheckpointCreateParams) (rpc.CheckpointCreateResult, error) {
 	return a.files.Create(ctx, thread.OneLine(p.Label, thread.MaxTitle))
@@ -89,7 +93,7 @@ func (a *Agent) CheckpointList(ctx context.Context, _ Client, p rpc.CheckpointLi
 
 // CheckpointDiff answers checkpoint/diff.
 func (a *Agent) CheckpointDiff(ctx context.Context, _ Client, p rpc.DiffParams) (result rpc.DiffResult, err error) {
-	sel := checkpoint.Selection{Checkpoint: p.From, Paths: p.Paths}
+	sel := checkpoint.Selection{Checkpoint: label(p.From), Paths: p.Paths}
 	switch {
 	case p.From != "":
 	case p.ThreadID == "" || p.To != "":
@@ -100,7 +104,7 @@ func (a *Agent) CheckpointDiff(ctx context.Context, _ Client, p rpc.DiffParams) 
 	if err != nil {
 		return result, err
 	}
-	return a.files.Diff(ctx, sel, p.To)
+	return a.files.Diff(ctx, sel, label(p.To))
 }
 
 // ReviewList answers review/list.

@@ -44,7 +44,6 @@ func (a *Agent) RewindPlan(ctx context.Context, c Client, p rpc.PlanParams) (rpc
 		return rpc.Plan{}, invalid("this rewind moves no conversation; give threadId and turnId, or another scope")
 	}
 	plan, err := a.files.Plan(ctx, c.Editor, sel, encoded)
-	plan.Conversation = m != nil
 	if prompt != nil && prompt.Source == rpc.SourceUser {
 		plan.Prompt, plan.Attachments = prompt.Text, prompt.Attachments
 	}
@@ -78,7 +77,7 @@ func (a *Agent) target(p rpc.PlanParams, conversation bool) (sel checkpoint.Sele
 		sel, m, err = a.undoTarget(p.RewindID, conversation)
 		return sel, m, nil, err
 	case p.CheckpointID != "":
-		return checkpoint.Selection{Checkpoint: p.CheckpointID}, nil, nil, nil
+		return checkpoint.Selection{Checkpoint: label(p.CheckpointID)}, nil, nil, nil
 	}
 	s, turns, err := a.turnsOf(p.ThreadID, p.TurnID, p.Only)
 	if err != nil {

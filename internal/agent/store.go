@@ -34,11 +34,7 @@ func (a *Agent) content(hash string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := a.files.Content(sum)
-	if errors.Is(err, kv.ErrNotFound) {
-		return nil, rpc.Errorf(rpc.CodeNotFound, "content %s is not in the store, or no longer; ask for the diff or the plan again", sum)
-	}
-	return data, err
+	return a.files.Content(sum)
 }
 
 // StoreGC answers store/gc.

@@ -39,9 +39,10 @@ func (a *Agent) ThreadExport(ctx context.Context, c Client, p rpc.ExportParams) 
 	return result, err
 }
 
+// private reports whether a path holds secrets or git ignores it.
 func (a *Agent) private(path string) bool {
 	p, err := a.ws.Resolve(path)
-	return redact.SecretFile(path) || err == nil && (redact.SecretFile(p.Abs) || p.Inside && a.files.Private(p))
+	return redact.SecretFile(path) || err == nil && (redact.SecretFile(p.Abs) || p.Inside && a.ws.Ignore().Match(p.Rel, false))
 }
 
 func (a *Agent) transcript(id rpc.ThreadID, scrub *export.Scrubber) (text []byte, count int, err error) {

@@ -99,7 +99,7 @@ func TestNamedCheckpointTakesBackEveryonesChanges(t *testing.T) {
 	p := with(t, files{"f": "old\n"})
 	p.Write("f", "before the checkpoint\n")
 	made, before := p.checkpoint("good"), p.snapshot()
-	expect(t, "a checkpoint with nothing new", p.checkpoint("also good"), rpc.CheckpointCreateResult{CheckpointID: made.CheckpointID, Skipped: true})
+	expect(t, "a checkpoint with nothing new", p.checkpoint(" also  good"), rpc.CheckpointCreateResult{CheckpointID: made.CheckpointID, Skipped: true})
 	p.Write("mine", "x\n")
 	p.turn(edit("f", "before", "after"))
 	p.Write("f", "the user's\n")
@@ -110,7 +110,7 @@ func TestNamedCheckpointTakesBackEveryonesChanges(t *testing.T) {
 	rest := harness.Call(p.e, rpc.CheckpointList, rpc.CheckpointListParams{Cursor: page.NextCursor})
 	expect(t, "the pages", []string{page.Checkpoints[0].ID, rest.Checkpoints[0].Label, rest.NextCursor}, []string{later.CheckpointID, "good", ""})
 
-	p.apply(p.plan(rpc.PlanParams{CheckpointID: "also good"}, "delete ok mine", "restore ok f"))
+	p.apply(p.plan(rpc.PlanParams{CheckpointID: "also  good"}, "delete ok mine", "restore ok f"))
 	p.expectTree(before)
 	p.apply(p.plan(rpc.PlanParams{CheckpointID: later.CheckpointID}, "restore ok f", "restore ok mine"))
 	p.expectTree(after)
