@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"sync/atomic"
 	"time"
 
@@ -86,13 +87,8 @@ type change struct {
 	Amends  []position `json:"amends,omitzero"`  // or some hunks of these.
 }
 
-// follows reports whether the change happened after a checkpoint at p.
-func (c change) follows(p position) bool {
-	if c.Since != 0 {
-		return c.Since > p
-	}
-	return c.seq > p
-}
+// when returns where the change stands among checkpoints and forks.
+func (c change) when() position { return cmp.Or(c.Since, c.seq) }
 
 func pathKeys(path string) kv.Key { return changeKeys.Str(path + "\x00") }
 

@@ -27,7 +27,7 @@ type Selection struct {
 func (s Selection) foreign() func(change) bool {
 	turns := setOf(s.Turns)
 	return func(c change) bool {
-		inherited := slices.Contains(s.Lenders, c.Author.Thread) && c.seq.millis() <= s.ForkedAt
+		inherited := slices.Contains(s.Lenders, c.Author.Thread) && c.when().millis() <= s.ForkedAt
 		return turns[c.Author.Turn] && c.Author.Thread != s.Thread && !inherited
 	}
 }
@@ -94,7 +94,7 @@ func (l *Log) choose(ctx context.Context, sel Selection, q query) (*selected, er
 	trails, err := eachOf(ctx, paths, func(path string) (*trail, error) {
 		t, err := l.trail(path, byPath[path], q.recorded || sel.Checkpoint != "")
 		if sel.Checkpoint != "" {
-			t.changes = slices.DeleteFunc(t.changes, func(c change) bool { return !c.follows(s.start.At) || c.follows(end.At) })
+			t.changes = slices.DeleteFunc(t.changes, func(c change) bool { return c.when() <= s.start.At || c.when() > end.At })
 		} else if len(sel.Turns) > 0 {
 			t.changes = slices.DeleteFunc(t.changes, foreign)
 		}

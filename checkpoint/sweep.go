@@ -124,10 +124,15 @@ func (t *tx) blameFor(f finding, heard bool, ambient *blame) *blame {
 			return at+position(lag.Microseconds()) < w.from || w.to != 0 && at > w.to
 		})
 	}
-	if running := within(0); len(running) > 0 {
-		return t.blame(running)
+	running := within(0)
+	if len(running) == 0 {
+		running = within(tick)
 	}
-	return t.blame(within(tick))
+	who := t.blame(running)
+	if len(running) > 0 {
+		who.Since = max(at, running[0].from) // A checkpoint or a fork may have come in between.
+	}
+	return who
 }
 
 // swept records a sweep that began at a position.

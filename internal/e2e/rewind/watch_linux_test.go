@@ -67,6 +67,10 @@ func TestWritesWithoutEventsKeepTheirAuthors(t *testing.T) {
 		p.Expect("a", "a\nfirst\n")
 		p.e.Rewind(p.since(first))
 
+		shared := p.turn(shell(p.unheard("a", "shared")))
+		p.thread = harness.Call(p.e, rpc.ThreadFork, rpc.ThreadForkParams{ThreadID: p.thread}).Thread.ID
+		p.apply(p.plan(p.since(shared), "restore ok a"))
+
 		p.Sh(p.unheard("a", "user"))
 		p.e.Rewind(p.since(p.turn(shell("echo command >a"))))
 		p.Expect("a", "a\nuser\n")
