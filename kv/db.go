@@ -74,6 +74,8 @@ func Open(dir string, opts Options) (*DB, error) {
 		}},
 	}
 	options.Levels[0].FilterPolicy = filter // The other levels inherit it.
+	// The default wakes ten times a second to see whether more compactions may run at once. Here it is always one.
+	options.Experimental.CompactionScheduler = pebble.NewConcurrencyLimitSchedulerWithNoPeriodicGrantingForTest()
 	err := db.write("open "+dir, func() (err error) {
 		db.pebble, err = pebble.Open(dir, options)
 		return err
