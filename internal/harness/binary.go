@@ -18,10 +18,15 @@ import (
 // Binary returns the path of the agent-lsp under test.
 func Binary(t testing.TB) string {
 	t.Helper()
+	return binary(t, Race())
+}
+
+func binary(t testing.TB, race bool) string {
+	t.Helper()
 	if path := os.Getenv("AGENT_LSP_TEST_BINARY"); path != "" {
 		return path
 	}
-	path, err := build()
+	path, err := builds[race]()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -40,11 +45,17 @@ func Race() bool {
 	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
+// By whether they have the race detector.
+var builds = map[bool]func() (string, error){
+	false: sync.OnceValues(func() (string, error) { return build(false) }),
+	true:  sync.OnceValues(func() (string, error) { return build(true) }),
+}
+
 // build leaves the binary in bin/, where all test packages share it: go build
 // does not link again what is up to date.
-var build = sync.OnceValues(func() (string, error) {
+func build(race bool) (string, error) {
 	dir, args := filepath.Join(ModuleRoot(), "bin", "test"), []string{"build", "-tags", "failpoints", "-ldflags=-s -w"}
-	if Race() {
+	if race {
 		dir, args = dir+"-race", append(args, "-race")
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
@@ -62,7 +73,7 @@ var build = sync.OnceValues(func() (string, error) {
 		return "", fmt.Errorf("build agent-lsp: %w\n%s", err, out)
 	}
 	return filepath.Join(dir, "agent-lsp"), nil
-})
+}
 
 // touchSources lists the binary's source folders, so that go test, which notes
 // what a test reads, does not serve a cached result after they have changed.

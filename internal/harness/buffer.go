@@ -88,12 +88,6 @@ func (e *Editor) Text(path string) (text string) {
 	return text
 }
 
-// Dirty reports whether a buffer has unsaved text.
-func (e *Editor) Dirty(path string) (dirty bool) {
-	e.with(path, func(b *buffer) { dirty = b.text != b.saved })
-	return dirty
-}
-
 // Save formats a buffer and writes it to disk.
 func (e *Editor) Save(path string) {
 	e.p.T.Helper()

@@ -50,6 +50,8 @@ type Config struct {
 	Git      bool     // Commit Files to a new repository.
 	// Damaged leaves out the final store/check, for a test that breaks the store.
 	Damaged bool
+	// NoRace keeps the race detector out of the binary, for a test that measures it or gives it many megabytes.
+	NoRace bool
 }
 
 // Project is a scratch project with a home folder, a data folder and a model of its own.
@@ -71,7 +73,7 @@ type Project struct {
 // New makes a project. No process runs until an editor or a command is started.
 func New(t testing.TB, config ...Config) *Project {
 	t.Helper()
-	p := &Project{T: t, config: first(config), binary: Binary(t)}
+	p := &Project{T: t, config: first(config), binary: binary(t, Race() && !first(config).NoRace)}
 	scratch, err := os.MkdirTemp("", "lsp")
 	p.must(err)
 	p.scratch, err = filepath.EvalSymlinks(scratch)

@@ -93,7 +93,7 @@ func TestAWorkspaceThatCannotBeWrittenKeepsItsFilesAndItsRewinds(t *testing.T) {
 
 func TestAFullDataDiskIsReportedRunsNothingAndLosesNothing(t *testing.T) {
 	t.Parallel()
-	p := h.New(t, h.Config{Mode: rpc.ModeFull, Files: h.Files{"a": "old\n"}, Settings: "auto_title = false"})
+	p := h.New(t, h.Config{Mode: rpc.ModeFull, Files: h.Files{"a": "old\n"}, Settings: "auto_title = false", NoRace: true})
 	p.Editor()
 	p.Stop()
 	disk := mount(t, p, p.WorkspaceDir()+"/store")

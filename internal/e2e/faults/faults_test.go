@@ -83,7 +83,7 @@ func TestADamagedTableFailsItsReadersAlone(t *testing.T) {
 	for i := range byte(100) {
 		files[fmt.Sprint(i)] = noise(i, 16<<10)
 	}
-	p := h.New(t, h.Config{Mode: rpc.ModeFull, Damaged: true, Files: files})
+	p := h.New(t, h.Config{Mode: rpc.ModeFull, Damaged: true, NoRace: true, Files: files})
 	e := p.Editor()
 	id := e.Thread()
 	turn := e.Run(id, "clean up", h.Shell("rm *"))
@@ -132,7 +132,7 @@ func TestDamageAnywhereInATableIsNeverServedAndNeverCrashes(t *testing.T) {
 	for _, where := range []float64{0, 0.2, 0.4, 0.6, 0.8, 0.9, 0.97, 1} {
 		t.Run("", func(t *testing.T) {
 			t.Parallel()
-			p := h.New(t, h.Config{Mode: rpc.ModeFull, Damaged: true, Files: h.Files{"a": noise(1, 6000)}})
+			p := h.New(t, h.Config{Mode: rpc.ModeFull, Damaged: true, NoRace: true, Files: h.Files{"a": noise(1, 6000)}})
 			e := p.Editor()
 			id := e.Thread()
 			e.Run(id, "question", h.Shell("rm a; seq 2000"), fakemodel.Say("answer"))

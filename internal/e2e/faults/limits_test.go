@@ -5,7 +5,9 @@ import (
 	"bufio"
 	"bytes"
 	"fmt"
+	"io"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -17,16 +19,18 @@ import (
 
 const mib = 1 << 20
 
-// capped starts an owner that the system ends at 1 GiB of memory or 20 s of CPU time, and checks at the end that it
-// still serves. Neither cap depends on the machine's load. The race detector needs more of both, so it runs without.
+// caps runs a program that the system ends at 1 GiB of memory or 20 s of CPU time. Neither depends on the machine's load.
+var caps = []string{"sh", "-ec", `ulimit -d 1048576; ulimit -t 20; exec "$0" "$@"`}
+
+func cappedCommand(p *h.Project, args ...string) *exec.Cmd {
+	return p.Program(caps[0], slices.Concat(caps[1:], p.Command(args...).Args)...)
+}
+
+// capped starts an owner under the caps, and checks at the end that it still serves.
 func capped(t *testing.T) (*h.Project, *h.Editor) {
 	t.Parallel()
-	p := h.New(t, h.Config{Mode: rpc.ModeFull, Settings: "auto_title = false"})
-	var config h.EditorConfig
-	if !h.Race() {
-		config.Under = []string{"sh", "-ec", `ulimit -d 1048576; ulimit -t 20; exec "$0"`}
-	}
-	e := p.Editor(config)
+	p := h.New(t, h.Config{Mode: rpc.ModeFull, Settings: "auto_title = false", NoRace: true})
+	e := p.Editor(h.EditorConfig{Under: caps})
 	t.Cleanup(func() {
 		if !t.Failed() {
 			p.Model.Reset()
@@ -38,7 +42,7 @@ func capped(t *testing.T) (*h.Project, *h.Editor) {
 
 // send initializes a connection by hand, sends it a request whose padding is the parts, and returns the answer.
 func send(p *h.Project, parts ...string) string {
-	process := p.Start(p.Command())
+	process := p.Start(cappedCommand(p))
 	in := bufio.NewReader(process)
 	exchange := func(parts ...string) string {
 		size := 0
@@ -73,6 +77,76 @@ func TestLimitOfNesting(t *testing.T) {
 	p, _ := capped(t)
 	h.Contains(t, send(p, strings.Repeat("[", 9990), strings.Repeat("]", 9990)), `"threads"`)
 	h.Contains(t, send(p, strings.Repeat("[", 10*mib), strings.Repeat("]", 10*mib)), "-32700")
+}
+
+func TestLimitOfWhatAClientLeavesUnread(t *testing.T) {
+	p, _ := capped(t)
+	// Each answer repeats its request's id.
+	body := `{"jsonrpc":"2.0","method":"$/pad","id":"` + strings.Repeat("x", mib) + `"}`
+	request := rpc.AppendFrame(nil, []byte(body))
+	for mibs, code := range map[int]int{63: 0, 640: 1} {
+		process := p.Start(cappedCommand(p))
+		_, _ = process.Write(rpc.AppendFrame(nil, []byte(`{"jsonrpc":"2.0","id":1,"method":"initialize"}`)))
+		sent := make(chan struct{})
+		go func() {
+			defer close(sent)
+			defer process.Stdin.Close()
+			for range mibs {
+				_, _ = process.Write(request)
+			}
+		}()
+		if code == 0 {
+			<-sent
+		} else {
+			p.Eventually("the owner has given up on the client", func() bool { return strings.Contains(p.Log(), "disconnected") })
+		}
+		read, _ := io.Copy(io.Discard, process)
+		if out := process.Exited(); out.Code != code || code == 0 && read < int64(mibs)*mib {
+			t.Errorf("with %d MiB unread, the client then read %d bytes and ended with %+v", mibs, read, out)
+		}
+	}
+}
+
+func TestLimitOfAnACPMessage(t *testing.T) {
+	p, _ := capped(t)
+	process := p.Start(cappedCommand(p, "acp"))
+	answers, piece := bufio.NewReader(process), strings.Repeat("x", mib-100)
+	for _, c := range []struct {
+		mibs int
+		says string
+	}{{1200, "over 10 MiB"}, {10, `"loadSession":true`}} {
+		_, _ = process.Stdin.WriteString(`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":1,"padding":"`)
+		for range c.mibs {
+			_, _ = process.Stdin.WriteString(piece)
+		}
+		_, _ = process.Stdin.WriteString("\"}}\n")
+		answer, _ := answers.ReadString('\n')
+		h.Contains(t, answer, `"id":1`, c.says)
+	}
+}
+
+func TestLimitOfAPipedPrompt(t *testing.T) {
+	p, _ := capped(t)
+	pipe := func(source string) h.Output {
+		return p.Exec(p.Program("sh", slices.Concat([]string{"-c", source + ` | "$@" run`, "sh"}, cappedCommand(p).Args)...))
+	}
+	h.Contains(t, pipe("yes").Stderr, "over 16.0 MiB")
+	h.Contains(t, pipe("yes " + strings.Repeat("x", 1000) + " | head -c 16777216").Stderr, "window")
+}
+
+func TestLimitOfContentInAnAnswer(t *testing.T) {
+	p, e := capped(t)
+	sizes := map[string]int64{"below": 24 * mib, "above": 64 * mib}
+	before := h.Call(e, rpc.CheckpointCreate, rpc.CheckpointCreateParams{}).CheckpointID
+	for name, size := range sizes {
+		p.Write(name, "")
+		must(t, os.Truncate(p.Path(name), size))
+	}
+	files := h.Call(e, rpc.CheckpointDiff, rpc.DiffParams{From: before}).Files
+	h.Contains(t, h.Refused(e, rpc.ContentRead, rpc.ContentParams{Hash: files[0].After}, rpc.CodeTooLarge), "at most 24")
+	if got := len(h.Call(e, rpc.ContentRead, rpc.ContentParams{Hash: files[1].After}).Data); got != 32*mib {
+		t.Errorf("%d bytes of base64", got)
+	}
 }
 
 func TestLimitsOfAMessage(t *testing.T) {
@@ -167,7 +241,7 @@ func TestLimitOfCallsInAReply(t *testing.T) {
 	}
 	h.Call(e, rpc.ThreadExport, rpc.ExportParams{ThreadID: id, Format: rpc.ExportArchive, Path: p.Path("thread.zip")})
 	h.Call(e, rpc.ThreadImport, rpc.ImportParams{Path: p.Path("thread.zip")})
-	if end := e.Ended(e.Start(e.Thread(), "go", todos(20_000))); end.Failure == nil || end.Failure.Code != rpc.FailProvider {
+	if end := e.Ended(e.Start(e.Thread(), "go", todos(5000))); end.Failure == nil || end.Failure.Code != rpc.FailProvider {
 		t.Errorf("the turn ended with %+v", end)
 	}
 }
@@ -218,6 +292,18 @@ func TestLimitsOfFilesThatAreReadUnasked(t *testing.T) {
 
 func TestLimitOfAnArchive(t *testing.T) {
 	p, e := capped(t)
+	id := e.Thread()
+	grow := func(from, to int) {
+		for n := from; n < to; n++ {
+			e.Calls(id, h.Shell(fmt.Sprintf("yes '%d %s' | head -c %d", n, strings.Repeat(".", 1000), 8*mib-100_000)))
+		}
+	}
+	export := rpc.ExportParams{ThreadID: id, Format: rpc.ExportArchive, Path: p.Dir("out") + "/thread.zip"}
+	grow(0, 32)
+	h.Call(e, rpc.ThreadExport, export)
+	elsewhere := h.New(t, h.Config{NoRace: true}).Editor(h.EditorConfig{Under: caps})
+	h.Call(elsewhere, rpc.ThreadImport, rpc.ImportParams{Path: export.Path})
+
 	var archive bytes.Buffer
 	z := zip.NewWriter(&archive)
 	_, err := z.CreateRaw(&zip.FileHeader{Name: "agent-lsp.json", Method: zip.Deflate, UncompressedSize64: 100 << 30})
