@@ -2,6 +2,7 @@ package rpc
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -43,11 +44,11 @@ func unmarshalParams[P any](raw []byte) (params P, err error) {
 }
 
 func invalid(at jsontext.Pointer, problem string) error {
-	name := strings.Join(slices.Collect(at.Tokens()), ".")
-	if name == "" {
-		name = "params"
-	}
-	return Errorf(CodeInvalidParams, "%.200s %s; see the protocol reference", name, problem)
+	return Errorf(CodeInvalidParams, "%s %s; see the protocol reference", fieldName(at), problem)
+}
+
+func fieldName(at jsontext.Pointer) string {
+	return fmt.Sprintf("%.200s", cmp.Or(strings.Join(slices.Collect(at.Tokens()), "."), "params"))
 }
 
 func jsonType(t reflect.Type) string {
@@ -105,7 +106,7 @@ func checkEnum(dec *jsontext.Decoder, t reflect.Type, mayBeEmpty bool) error {
 		return err
 	}
 	if value := token.String(); !slices.Contains(values, value) && (value != "" || !mayBeEmpty) {
-		return invalid(dec.StackPointer(), fmt.Sprintf("is %.40q and must be one of %s", value, strings.Join(values, ", ")))
+		return Errorf(CodeInvalidParams, "%s is %.40q and must be one of %s", fieldName(dec.StackPointer()), value, strings.Join(values, ", "))
 	}
 	return nil
 }

@@ -63,11 +63,7 @@ func (t *turn) revert(params rpc.PlanParams, title string, force bool) (string, 
 	if scope == "" {
 		return "Nothing to rewind.\n\n" + summary(plan, outcome), nil
 	}
-	id, shown := rpc.CallID("rewind-"+plan.PlanID), markdown(summary(plan, outcome))
-	for _, f := range outcome.Change[:min(len(outcome.Change), previewDiffs)] {
-		diffs, _ := hunks(t.clientPath(f.Path), f.Diff, f.Current == "")
-		shown = append(shown, diffs...)
-	}
+	id, shown := rpc.CallID("rewind-"+plan.PlanID), t.preview(plan, outcome)
 	t.agent.out.update(t.id, toolCall{Update: "tool_call", ID: id, Title: title, Kind: sdk.ToolKindEdit, Status: sdk.ToolCallStatusPending, Content: shown})
 	status := sdk.ToolCallStatusFailed
 	defer func() { t.view.updateCall(id, status, nil) }()
@@ -87,6 +83,17 @@ func (t *turn) revert(params rpc.PlanParams, title string, force bool) (string, 
 	}
 	status = sdk.ToolCallStatusCompleted
 	return report(plan, client.Applied(result), params.RewindID == ""), nil
+}
+
+func (s *session) preview(plan rpc.Plan, outcome client.Outcome) []content {
+	shown, room := markdown(summary(plan, outcome)), maxText
+	for _, f := range outcome.Change[:min(len(outcome.Change), previewDiffs)] {
+		if len(f.Diff) <= room {
+			diffs, _ := hunks(s.clientPath(f.Path), f.Diff, f.Current == "")
+			shown, room = append(shown, diffs...), room-len(f.Diff)
+		}
+	}
+	return shown
 }
 
 func summary(plan rpc.Plan, outcome client.Outcome) string {

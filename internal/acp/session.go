@@ -108,7 +108,15 @@ func (s *session) attach(ctx context.Context) (rpc.Thread, error) {
 }
 
 func (s *session) replay(ctx context.Context) (rpc.Thread, error) {
-	last, err := s.conn.Transcript(ctx, s.threadID(), s.view.replay)
+	last, err := s.conn.Transcript(ctx, s.threadID(), func(page rpc.ThreadReadResult) {
+		if page.HasMore {
+			s.agent.pace.probe()
+		}
+		for _, e := range page.Entries {
+			s.agent.pace.wait(ctx)
+			s.view.replay(e)
+		}
+	})
 	if err == nil {
 		s.view.catchUp(last)
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"sync/atomic"
 
 	sdk "github.com/coder/acp-go-sdk"
 	"github.com/go-json-experiment/json"
@@ -17,6 +18,8 @@ import (
 // Updates wait in a buffer until a flush or the SDK's next message. Errors are
 // dropped: a client that has gone also ends the input.
 type output struct {
+	updates atomic.Int64 // How many have been queued.
+
 	mu sync.Mutex
 	w  *bufio.Writer
 }
@@ -38,6 +41,7 @@ func (o *output) update(session sdk.SessionId, update any) {
 		Session sdk.SessionId `json:"sessionId"`
 		Update  any           `json:"update"`
 	}
+	o.updates.Add(1)
 	o.queue(struct {
 		Version string `json:"jsonrpc"`
 		Method  string `json:"method"`
@@ -56,6 +60,9 @@ func (o *output) queue(message any) {
 
 // maxMessage is the longest line that the SDK reads.
 const maxMessage = 10<<20 - 1
+
+// maxText is the most text that one update carries. However it is escaped, a client on the SDK can read that.
+const maxText = 1 << 20
 
 // An input answers the lines that the SDK would not, and keeps them from it:
 // it ends the connection on one that is too long, and ignores one that is not JSON.

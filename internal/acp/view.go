@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	sdk "github.com/coder/acp-go-sdk"
 	"github.com/go-json-experiment/json/jsontext"
@@ -48,24 +49,32 @@ type call struct {
 func (v *view) send(update sdk.SessionUpdate) { v.out.update(v.session, update) }
 
 func (v *view) text(kind, text string) {
-	if text != "" {
-		v.out.update(v.session, chunk{kind, textBlock{"text", text}})
+	for text != "" {
+		end := min(len(text), maxText)
+		for end < len(text) && !utf8.RuneStart(text[end]) {
+			end--
+		}
+		v.out.update(v.session, chunk{kind, textBlock{"text", text[:end]}})
+		text = text[end:]
 	}
+}
+
+func (v *view) words(text, reasoning string) {
+	v.text(thoughtChunk, reasoning)
+	v.text(agentChunk, text)
 }
 
 // aside says something that is not the model's, as a paragraph of its own.
 func (v *view) aside(text string) { v.text(agentChunk, "\n\n"+text+"\n\n") }
 
-func (v *view) replay(entries []rpc.Entry) {
-	for _, e := range entries {
-		v.entry(e)
-		v.seq = e.Seq
-	}
+func (v *view) replay(e rpc.Entry) {
+	v.entry(e)
+	v.seq = e.Seq
 }
 
 // catchUp follows a replay with the thread's present state.
 func (v *view) catchUp(page rpc.ThreadReadResult) {
-	v.text(agentChunk, v.stream.Join(page))
+	v.words(v.stream.Join(page))
 	v.thread(rpc.Thread{}, page.Thread)
 	if page.Unreadable > 0 {
 		v.aside("Left out " + client.Count(page.Unreadable, "damaged record") + ": run `agent-lsp doctor`.")
@@ -103,14 +112,13 @@ func (v *view) entry(e rpc.Entry) {
 	switch {
 	case e.Seq <= v.seq:
 	case e.Kind == rpc.KindAssistant:
-		text, reasoning := v.stream.Rest(e)
-		v.text(thoughtChunk, reasoning)
-		v.text(agentChunk, text)
+		v.words(v.stream.Rest(e))
 	case e.Kind == rpc.KindUser && cmp.Or(e.Source, rpc.SourceUser) == rpc.SourceUser:
-		v.text(userChunk, e.Text)
+		shown := []string{e.Text}
 		for _, part := range e.Attachments {
-			v.text(userChunk, " ["+cmp.Or(part.Path, string(part.Type))+"]")
+			shown = append(shown, "["+cmp.Or(part.Path, string(part.Type))+"]")
 		}
+		v.text(userChunk, strings.Join(shown, " "))
 	case e.Kind == rpc.KindWarning:
 		v.aside(e.Text)
 	case e.Call != nil:
@@ -127,7 +135,7 @@ func (v *view) entry(e rpc.Entry) {
 func (v *view) start(c rpc.ToolCall) {
 	v.calls[c.ID] = &call{ToolCall: c}
 	update := toolCall{Update: "tool_call", ID: c.ID, Title: c.Title, Kind: toolKind(c.Kind), Status: sdk.ToolCallStatusPending}
-	if arguments := jsontext.Value(c.Arguments); arguments.IsValid() {
+	if arguments := jsontext.Value(c.Arguments); len(arguments) <= maxText && arguments.IsValid() {
 		update.RawInput = arguments
 	}
 	if c.Path != "" {

@@ -90,6 +90,8 @@ func connectACP(s *site, p *process) client {
 		if method == "session/request_permission" {
 			outcome := object{"outcome": "selected", "optionId": params.Get(`options.#(kind=="allow_once").optionId`).Str}
 			c.send(object{"id": id.Value(), "result": object{"outcome": outcome}})
+		} else if id.Exists() {
+			c.send(object{"id": id.Value(), "error": object{"code": -32601, "message": "method not found"}})
 		} else if params.Get("update.sessionUpdate").Str == "agent_message_chunk" {
 			c.hear(params.Get("update.content.text").Str)
 		}

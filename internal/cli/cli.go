@@ -72,6 +72,9 @@ func (a *app) report(cmd *cobra.Command, err error) int {
 	}
 	a.note.line(red, "agent-lsp: %v", err)
 	if _, usage := errors.AsType[usageError](err); cmd != nil && (usage || !a.begun) {
+		if !cmd.HasParent() {
+			a.note.line(plain, `To give the agent a task: agent-lsp run "..."`)
+		}
 		a.note.line(plain, "See %s --help.", cmd.CommandPath())
 		return int(exitUsage)
 	}

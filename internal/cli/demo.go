@@ -163,7 +163,7 @@ func (a *app) demoTurn(ctx context.Context, c *client.Conn) error {
 		return err
 	}
 	f := a.follower(c, created.Thread.ID)
-	f.keys = newKeyboard(a.screen, strings.NewReader(strings.Repeat("y\n", len(demoScript()))), false)
+	f.keys = newKeyboard(a.screen, strings.NewReader(strings.Repeat("y\n", len(demoScript()))))
 	if err := f.start(ctx, rpc.Text(demoPrompt)); err != nil {
 		return err
 	}

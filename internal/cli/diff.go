@@ -1,13 +1,10 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
-	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/agent-lsp/agent-lsp/internal/client"
 	"github.com/agent-lsp/agent-lsp/rpc"
@@ -95,86 +92,4 @@ func (flags diffFlags) params(ctx context.Context, c *client.Conn) (rpc.DiffPara
 	}
 	turn, err := findTurn(ctx, c, thread.ID, flags.turn)
 	return rpc.DiffParams{ThreadID: thread.ID, TurnID: turn.TurnID}, err
-}
-
-func (a *app) historyCommand() *cobra.Command {
-	var asJSON bool
-	cmd := &cobra.Command{
-		Use:     "history PATH",
-		Short:   "Show who changed a file, and in which turn",
-		Example: "  agent-lsp history src/main.go",
-		Args:    cobra.ExactArgs(1),
-		RunE: a.connected(func(ctx context.Context, c *client.Conn, args []string) error {
-			history, err := rpc.CheckpointHistory.Call(ctx, c, rpc.HistoryParams{Path: a.wirePaths(c, args)[0], Limit: 1000})
-			switch {
-			case err != nil:
-				return err
-			case asJSON:
-				return a.out.json(history)
-			case len(history.Changes) == 0:
-				a.note.line(plain, "No change to %s has been recorded.", oneLine(args[0]))
-				return nil
-			}
-			rows := [][]string{{"WHEN", "CHANGE", "THREAD", "TURN", "BY"}}
-			for _, change := range history.Changes {
-				rows = append(rows, []string{when(change.Time), string(change.Kind), string(change.ThreadID), string(change.TurnID), author(change)})
-			}
-			a.out.table(rows)
-			return nil
-		}),
-	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, jsonUsage)
-	return cmd
-}
-
-func author(change rpc.PathChange) string {
-	by := strings.TrimSuffix(string(change.Author)+": "+brief(change.Title, 60), ": ")
-	if change.Uncertain {
-		by += " (uncertain)"
-	}
-	return by
-}
-
-func (a *app) checkpointCommand() *cobra.Command {
-	var list bool
-	cmd := &cobra.Command{
-		Use:   "checkpoint [label]",
-		Short: "Name the workspace's present state, to compare with or return to",
-		Long:  "Names the workspace's present state. Every turn makes a checkpoint of its own, so this is for points between them.",
-		Example: `  agent-lsp checkpoint before-refactor
-  agent-lsp checkpoint --list
-  agent-lsp rewind --checkpoint before-refactor`,
-		Args: cobra.MaximumNArgs(1),
-		RunE: a.connected(func(ctx context.Context, c *client.Conn, args []string) error {
-			if list {
-				return a.checkpoints(ctx, c)
-			}
-			made, err := rpc.CheckpointCreate.Call(ctx, c, rpc.CheckpointCreateParams{Label: first(args)})
-			if err != nil {
-				return err
-			}
-			did := "Made checkpoint"
-			if made.Skipped {
-				did = "Nothing has changed since checkpoint"
-			}
-			name, _ := syntax.Quote(cmp.Or(first(args), made.CheckpointID), syntax.LangBash) // Only a NUL fails, and no argument holds one.
-			a.out.line(plain, "%s %s. To return here: agent-lsp rewind --checkpoint %s", did, made.CheckpointID, name)
-			return nil
-		}),
-	}
-	cmd.Flags().BoolVarP(&list, "list", "l", false, "list the checkpoints")
-	return cmd
-}
-
-func (a *app) checkpoints(ctx context.Context, c *client.Conn) error {
-	all, err := c.Checkpoints(ctx, "", 0)
-	if err != nil {
-		return err
-	}
-	rows := [][]string{{"ID", "MADE", "KIND", "LABEL"}}
-	for _, checkpoint := range all {
-		rows = append(rows, []string{checkpoint.ID, when(checkpoint.Time), string(checkpoint.Kind), brief(checkpoint.Label, 80)})
-	}
-	a.out.table(rows)
-	return nil
 }

@@ -39,8 +39,10 @@ func findThread(ctx context.Context, c *client.Conn, name string) (rpc.Thread, e
 		}
 		found = append(found, slices.DeleteFunc(threads, func(t rpc.Thread) bool { return !strings.HasPrefix(string(t.ID), name) })...)
 	}
-	if len(found) != 1 {
-		return rpc.Thread{}, fmt.Errorf("the id %q fits %d threads in %s: see agent-lsp threads", name, len(found), c.Root)
+	if len(found) == 0 {
+		return rpc.Thread{}, fmt.Errorf("no thread in %s has an id that starts with %q: see agent-lsp threads", c.Root, name)
+	} else if len(found) > 1 {
+		return rpc.Thread{}, fmt.Errorf("the ids of %d threads start with %q: give more of it (see agent-lsp threads)", len(found), name)
 	}
 	return found[0], nil
 }

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"io"
+	"os"
 	"strings"
 )
 
@@ -12,9 +13,9 @@ import (
 type keyboard struct {
 	*screen
 	in *bufio.Reader
-	// The terminal shows what is typed. Otherwise the keyboard does.
-	echoes  bool
-	reading chan answer
+	// Nil unless a person types there. A terminal shows what is typed; otherwise the keyboard does.
+	terminal *os.File
+	reading  chan answer
 }
 
 // An answer is a line that the user typed, or the end of the input.
@@ -23,20 +24,27 @@ type answer struct {
 	eof  bool
 }
 
-func newKeyboard(s *screen, in io.Reader, echoes bool) *keyboard {
-	return &keyboard{screen: s, in: bufio.NewReader(in), echoes: echoes}
+func newKeyboard(s *screen, in io.Reader) *keyboard {
+	k := &keyboard{screen: s, in: bufio.NewReader(in)}
+	if f, ok := in.(*os.File); ok && isTerminal(f) {
+		k.terminal = f
+	}
+	return k
 }
 
 // ask shows a prompt and returns where its answer will arrive. Pass that
-// answer to got. A line typed for a prompt that was abandoned is dropped.
+// answer to got. What was typed before is dropped, or a stray "y" would allow a call that nobody saw.
 func (k *keyboard) ask(prompt string) <-chan answer {
-	k.endLine()
-	k.note.text(yellow, prompt+" ")
+	if k.terminal != nil {
+		_ = dropTyped(k.terminal.Fd()) // It fails for a terminal that has gone, and then so does the read.
+	}
 	select {
 	case <-k.reading:
 		k.reading = nil
 	default:
 	}
+	k.endLine()
+	k.note.text(yellow, prompt+" ")
 	if k.reading == nil {
 		reading := make(chan answer, 1)
 		k.reading = reading
@@ -50,22 +58,28 @@ func (k *keyboard) ask(prompt string) <-chan answer {
 
 func (k *keyboard) got(a answer) {
 	k.reading = nil
-	if k.echoes && !a.eof {
+	if k.terminal != nil && !a.eof {
 		k.echoed()
 	} else {
 		k.note.text(plain, a.text+"\n")
 	}
 }
 
-// confirm asks a question whose default is no.
-func (k *keyboard) confirm(ctx context.Context, question string) error {
+const yesUsage = "do not ask for confirmation"
+
+// confirm returns an error unless the user agrees, or has with --yes.
+func (a *app) confirm(ctx context.Context, yes bool, question string) error {
+	if yes {
+		return nil
+	}
+	k := newKeyboard(a.screen, a.stdin)
 	select {
-	case a := <-k.ask(question + " [y/N]"):
-		k.got(a)
-		switch word := strings.ToLower(a.text); {
+	case typed := <-k.ask(question + " [y/N]"):
+		k.got(typed)
+		switch word := strings.ToLower(typed.text); {
 		case word == "y" || word == "yes":
 			return nil
-		case a.eof:
+		case typed.eof:
 			return usagef("nothing was changed, since there was no answer: pass --yes to go ahead without one")
 		}
 		k.note.line(plain, "Nothing was changed.")

@@ -52,8 +52,8 @@ func (a *app) log(ctx context.Context, c *client.Conn, thread rpc.Thread, verbos
 	a.out.line(bold, "%s", oneLine(cmp.Or(thread.Title, "(empty)")))
 	a.out.line(dim, "Thread %s · %s · %s mode · %s", thread.ID, oneLine(cmp.Or(thread.Model, "no model")), thread.Mode, spent(thread.Usage))
 	view, number := transcript{words: a.out, doings: a.out, verbose: verbose}, 0
-	last, err := c.Transcript(ctx, thread.ID, func(entries []rpc.Entry) {
-		for _, e := range entries {
+	last, err := c.Transcript(ctx, thread.ID, func(page rpc.ThreadReadResult) {
+		for _, e := range page.Entries {
 			if e.Kind == rpc.KindUser && e.ID == e.TurnID {
 				number++
 				a.out.line(dim, "\nTurn %d · %s", number, when(e.Time))
@@ -75,7 +75,7 @@ func (a *app) log(ctx context.Context, c *client.Conn, thread rpc.Thread, verbos
 
 func (a *app) logJSON(ctx context.Context, c *client.Conn, thread rpc.Thread) error {
 	var all []rpc.Entry
-	last, err := c.Transcript(ctx, thread.ID, func(entries []rpc.Entry) { all = append(all, entries...) })
+	last, err := c.Transcript(ctx, thread.ID, func(page rpc.ThreadReadResult) { all = append(all, page.Entries...) })
 	if err != nil {
 		return err
 	}
@@ -96,6 +96,6 @@ func (a *app) turns(ctx context.Context, c *client.Conn, thread rpc.Thread, asJS
 	for i, turn := range turns {
 		rows = append(rows, []string{strconv.Itoa(i + 1), when(turn.Time), strconv.Itoa(turn.Files), brief(turn.Label, 80)})
 	}
-	a.out.table(rows)
+	a.list(rows, "The thread has no turns.")
 	return nil
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -41,7 +42,7 @@ Exit codes: 0 done, 1 declined or failed, 2 bad usage, 3 some files were left al
   agent-lsp rewind --undo              undo the last rewind`,
 		RunE: a.connected(func(ctx context.Context, c *client.Conn, args []string) error {
 			if flags.list {
-				return a.rewinds(ctx, c)
+				return a.rewinds(ctx, c, flags.json)
 			}
 			if flags.undo == lastRewind && strings.HasPrefix(first(args), "rewind_") {
 				flags.undo, args = args[0], args[1:] // A flag whose value is optional takes it only after "=".
@@ -65,6 +66,7 @@ Exit codes: 0 done, 1 declined or failed, 2 bad usage, 3 some files were left al
 	cmd.MarkFlagsMutuallyExclusive("turn", "checkpoint", "undo", "list")
 	cmd.MarkFlagsMutuallyExclusive("only", "checkpoint", "undo", "list")
 	cmd.MarkFlagsMutuallyExclusive("thread", "checkpoint", "list")
+	cmd.MarkFlagsMutuallyExclusive("scope", "checkpoint", "list")
 	a.complete(cmd)
 	return cmd
 }
@@ -85,35 +87,44 @@ func (a *app) rewind(ctx context.Context, c *client.Conn, flags rewindFlags, pat
 	} else {
 		a.preview(target, plan, outcome)
 	}
-	scope := outcome.Scope(plan.Conversation)
-	switch {
-	case err != nil || flags.dryRun:
+	if err != nil {
 		return err
+	}
+	verb, scope := "Rewind", outcome.Scope(plan.Conversation)
+	if flags.undo != "" {
+		verb = "Bring back"
+	}
+	switch {
+	case scope == "" && len(plan.Files) == 0 && len(paths) > 0:
+		a.note.line(plain, "Nothing to rewind in those paths. agent-lsp history PATH shows which turns changed a file, for --turn.")
 	case scope == "":
 		a.note.line(plain, "Nothing to rewind.")
-		return incomplete(outcome)
+	case flags.dryRun:
+		a.note.line(plain, "This would %s %s.", strings.ToLower(verb), scope)
+	default:
+		if err := a.confirm(ctx, flags.yes, verb+" "+scope+"?"); err != nil {
+			return err
+		}
+		return a.apply(ctx, c, flags, plan, outcome.Force)
 	}
-	question := "Rewind " + scope + "?"
-	if flags.undo != "" {
-		question = "Bring back " + scope + "?"
+	if flags.dryRun {
+		return nil
 	}
-	if err := a.confirm(ctx, flags.yes, question); err != nil {
-		return err
-	}
+	return incomplete(outcome)
+}
+
+// apply is not cut short by Ctrl-C, so that its outcome is reported.
+func (a *app) apply(ctx context.Context, c *client.Conn, flags rewindFlags, plan rpc.Plan, force []string) error {
 	a.working("Rewinding")
-	// Once begun, a rewind is seen through, so that its outcome is reported.
-	result, err := rpc.RewindApply.Call(context.WithoutCancel(ctx), c, rpc.ApplyParams{PlanID: plan.PlanID, Force: outcome.Force})
+	result, err := rpc.RewindApply.Call(context.WithoutCancel(ctx), c, rpc.ApplyParams{PlanID: plan.PlanID, Force: force})
 	if err != nil {
 		return err
 	}
-	if outcome = client.Applied(result); flags.json {
-		err = a.out.json(result)
-	} else {
-		a.rewound(plan, result, outcome, flags.undo != "")
+	outcome := client.Applied(result)
+	if flags.json {
+		return cmp.Or(a.out.json(result), incomplete(outcome))
 	}
-	if err != nil {
-		return err
-	}
+	a.rewound(plan, result, outcome, flags.undo != "")
 	return incomplete(outcome)
 }
 
@@ -148,71 +159,18 @@ func (flags rewindFlags) params(ctx context.Context, c *client.Conn) (p rpc.Plan
 	return rpc.PlanParams{ThreadID: thread.ID, TurnID: turn.TurnID}, fmt.Sprintf("%s “%s”", target, brief(turn.Label, 60)), err
 }
 
-// previewLines is how much of each file's diff a preview shows.
-const previewLines = 40
-
-func (a *app) preview(target string, plan rpc.Plan, outcome client.Outcome) {
-	a.out.line(bold, "%s", oneLine(target))
-	for _, f := range outcome.Change {
-		a.planFile(cyan, string(f.Action), f)
-		diff := lines(hunks(f.Diff))
-		a.out.diff("          ", strings.Join(diff[:min(len(diff), previewLines)], "\n"))
-		if hidden := len(diff) - previewLines; hidden > 0 {
-			a.out.line(dim, "          … %s", client.Count(hidden, "more line"))
-		}
-	}
-	for _, f := range outcome.Leave {
-		a.planFile(yellow, "leave", f)
-	}
-	if outcome.Forcible {
-		a.out.line(yellow, "Add --force to revert held and conflicting files too. What that overwrites is saved, and --undo brings it back.")
-	}
-	if len(plan.Untracked) > 0 {
-		a.out.line(bold, "Beyond a rewind's reach:")
-	}
-	for _, sentence := range plan.Untracked {
-		a.out.line(plain, "  %s", oneLine(sentence))
-	}
-}
-
-func (a *app) planFile(st style, action string, f rpc.PlanFile) {
-	status := ""
-	if f.Status != rpc.FileOK {
-		status = "  (" + strings.TrimSuffix(string(f.Status)+": "+f.Reason, ": ") + ")"
-	}
-	a.out.line(st, "  %-7s %s", action, oneLine(f.Path+status))
-}
-
-func (a *app) rewound(plan rpc.Plan, result rpc.ApplyResult, outcome client.Outcome, undid bool) {
-	did, undo := "Rewound", "--undo"
-	if undid {
-		did, undo = "Brought back", "--undo="+result.RewindID
-	}
-	if scope := outcome.Scope(plan.Conversation); scope != "" {
-		a.out.line(green, "%s %s. To undo this: agent-lsp rewind %s", did, scope, undo)
-	}
-	if len(outcome.Leave) > 0 {
-		a.out.line(yellow, "Left %s alone:", client.Count(len(outcome.Leave), "file"))
-	}
-	for _, f := range outcome.Leave {
-		a.planFile(yellow, "left", f)
-	}
-	if plan.Conversation && plan.Prompt != "" {
-		a.out.line(dim, "Your prompt, to edit and send again with agent-lsp run --continue:")
-		a.out.indented(plain, "  ", plan.Prompt)
-	}
-}
-
-func (a *app) rewinds(ctx context.Context, c *client.Conn) error {
-	list, err := rpc.RewindList.Call(ctx, c, rpc.RewindListParams{Limit: 1000})
+func (a *app) rewinds(ctx context.Context, c *client.Conn, asJSON bool) error {
+	list, err := rpc.RewindList.Call(ctx, c, rpc.RewindListParams{Limit: client.MaxPage})
 	if err != nil {
 		return err
+	} else if asJSON {
+		return a.out.json(list)
 	}
 	rows := [][]string{{"ID", "WHEN", "THREAD", "FILES", "CONVERSATION", "UNDOES"}}
 	for _, r := range list.Rewinds {
 		moved := map[bool]string{true: "moved", false: "kept"}[r.Conversation]
 		rows = append(rows, []string{r.ID, when(r.Time), string(r.ThreadID), strconv.Itoa(r.Files), moved, r.Undoes})
 	}
-	a.out.table(rows)
+	a.list(rows, "Nothing has been rewound.")
 	return nil
 }

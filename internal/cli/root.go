@@ -54,7 +54,9 @@ With no command it serves LSP on standard input and output.`,
 func (a *app) serve(asked bool) error {
 	a.begun = true
 	if !asked && isTerminal(a.stdin) {
-		return a.root().Help() // A person is there, and no editor.
+		root := a.root() // A person is there, and no editor.
+		root.SetArgs([]string{"--help"})
+		return root.Execute()
 	}
 	if a.dir != "" {
 		if err := os.Chdir(a.dir); err != nil {

@@ -25,6 +25,8 @@ type runFlags struct {
 	files                       []string
 }
 
+func (flags runFlags) isNew() bool { return !flags.latest && flags.thread == "" }
+
 func (a *app) runCommand() *cobra.Command {
 	var flags runFlags
 	cmd := &cobra.Command{
@@ -65,7 +67,7 @@ func (a *app) run(ctx context.Context, flags runFlags, args []string) error {
 	if err != nil {
 		return err
 	}
-	if text == "" && (!flags.latest && flags.thread == "" || len(flags.files) > 0) {
+	if text == "" && (flags.isNew() || len(flags.files) > 0) {
 		return usagef(`there is no prompt: give one as in agent-lsp run "fix the failing test", or on standard input`)
 	}
 	c, err := a.dial(ctx)
@@ -86,6 +88,8 @@ func (a *app) run(ctx context.Context, flags runFlags, args []string) error {
 	}
 	if err == nil {
 		err = f.follow(ctx)
+	} else if code := rpc.CodeOf(err); flags.isNew() && (code == rpc.CodeInvalidParams || code == rpc.CodeTooLarge) {
+		_, _ = rpc.ThreadDelete.Call(ctx, c, rpc.ThreadParams{ThreadID: thread.ID}) // It would stay empty.
 	}
 	if errors.Is(err, client.ErrLost) {
 		return fmt.Errorf("%w with agent-lsp run --thread %s", err, thread.ID)
@@ -140,11 +144,11 @@ func (a *app) terminalKeyboard(stdinTaken bool) *keyboard {
 		return nil
 	}
 	if isTerminal(a.stdin) {
-		return newKeyboard(a.screen, a.stdin, true)
+		return newKeyboard(a.screen, a.stdin)
 	}
 	if stdinTaken {
 		if tty, err := os.Open(keyboardPath); err == nil {
-			return newKeyboard(a.screen, tty, true)
+			return newKeyboard(a.screen, tty)
 		}
 	}
 	return nil
@@ -159,7 +163,7 @@ func attachments(paths []string) []rpc.Part {
 }
 
 func openThread(ctx context.Context, c *client.Conn, flags runFlags) (rpc.Thread, error) {
-	if !flags.latest && flags.thread == "" {
+	if flags.isNew() {
 		created, err := rpc.ThreadCreate.Call(ctx, c, rpc.ThreadCreateParams{Model: flags.model, Mode: rpc.Mode(flags.mode), Effort: flags.effort})
 		return created.Thread, err
 	}

@@ -130,6 +130,15 @@ func (p *printer) table(rows [][]string) {
 	p.text(plain, body)
 }
 
+// list prints a table, or says none if it has only its heading.
+func (s *screen) list(rows [][]string, none string) {
+	if len(rows) == 1 {
+		s.note.line(plain, "%s", none)
+	} else {
+		s.out.table(rows)
+	}
+}
+
 // json prints a value as one line.
 func (p *printer) json(v any) error {
 	data, err := json.Marshal(v)

@@ -97,15 +97,11 @@ func (a *app) rules(ctx context.Context, c *client.Conn, name string) (err error
 	if err != nil {
 		return err
 	}
-	if len(list.Rules) == 0 {
-		a.note.line(plain, `No rules. Answering "always" to an approval makes one.`)
-		return nil
-	}
 	rows := [][]string{{"ID", "SCOPE", "EFFECT", "CALLS"}}
 	for _, r := range list.Rules {
 		rows = append(rows, []string{r.ID, string(r.Scope), map[bool]string{true: "deny", false: "allow"}[r.Deny], client.Covers(r)})
 	}
-	a.out.table(rows)
+	a.list(rows, `No rules. Answering "always" to an approval makes one.`)
 	if slices.ContainsFunc(list.Rules, func(r rpc.Rule) bool { return r.Scope == rpc.ScopeConfig }) {
 		a.note.line(dim, "To remove a rule of the config scope, edit its file (agent-lsp doctor names them).")
 	}

@@ -35,11 +35,11 @@ func (a *app) threadsCommand() *cobra.Command {
 	cmd.Flags().IntVarP(&params.Limit, "limit", "n", 50, "list at most this many; 0 lists all")
 	cmd.Flags().BoolVar(&asJSON, "json", false, jsonUsage)
 	cmd.AddCommand(
-		a.threadCommand("rename THREAD TITLE", "Give a thread a title", 2, a.rename),
-		a.threadCommand("fork THREAD", "Start a new thread from this one's history", 1, a.fork),
-		a.threadCommand("compact THREAD", "Fold a thread's older turns into a summary", 1, a.compact),
-		a.threadCommand("archive THREAD", "Take a thread off the list", 1, a.archive(true, "Archived")),
-		a.threadCommand("unarchive THREAD", "Put a thread back on the list", 1, a.archive(false, "Unarchived")),
+		a.threadCommand("rename THREAD TITLE", "Give a thread a title", cobra.MinimumNArgs(2), a.rename),
+		a.threadCommand("fork THREAD", "Start a new thread from this one's history", cobra.ExactArgs(1), a.fork),
+		a.threadCommand("compact THREAD", "Fold a thread's older turns into a summary", cobra.ExactArgs(1), a.compact),
+		a.threadCommand("archive THREAD", "Take a thread off the list", cobra.ExactArgs(1), a.archive(true, "Archived")),
+		a.threadCommand("unarchive THREAD", "Put a thread back on the list", cobra.ExactArgs(1), a.archive(false, "Unarchived")),
 		a.deleteCommand(),
 	)
 	return cmd
@@ -58,7 +58,7 @@ func (a *app) threads(ctx context.Context, c *client.Conn, params rpc.ThreadList
 		return a.out.json(rpc.ThreadListResult{Threads: threads, Unreadable: unreadable})
 	}
 	if len(threads) == 0 {
-		a.note.line(plain, "No threads found in %s.", oneLine(c.Root))
+		a.note.line(plain, "No %s in %s.", sought(params), oneLine(c.Root))
 		return nil
 	}
 	rows := [][]string{{"ID", "UPDATED", "STATUS", "TITLE"}}
@@ -72,6 +72,17 @@ func (a *app) threads(ctx context.Context, c *client.Conn, params rpc.ThreadList
 	return nil
 }
 
+func sought(params rpc.ThreadListParams) string {
+	what := "threads"
+	if params.Archived {
+		what = "archived threads"
+	}
+	if params.Query != "" {
+		what += fmt.Sprintf(" with the text %q", params.Query)
+	}
+	return what
+}
+
 func (a *app) damaged(count int, noun string) {
 	if count > 0 {
 		a.note.line(yellow, "Left out %s: run agent-lsp doctor.", client.Count(count, "damaged "+noun))
@@ -81,9 +92,9 @@ func (a *app) damaged(count int, noun string) {
 type threadFunc func(ctx context.Context, c *client.Conn, t rpc.Thread, args []string) error
 
 // threadCommand makes a command whose first argument names a thread.
-func (a *app) threadCommand(use, short string, args int, run threadFunc) *cobra.Command {
+func (a *app) threadCommand(use, short string, args cobra.PositionalArgs, run threadFunc) *cobra.Command {
 	return &cobra.Command{
-		Use: use, Short: short, Args: cobra.ExactArgs(args), ValidArgsFunction: a.fromServer(threadCompletions),
+		Use: use, Short: short, Args: args, ValidArgsFunction: a.fromServer(threadCompletions),
 		RunE: a.connected(func(ctx context.Context, c *client.Conn, args []string) error {
 			if args[0] == "" {
 				return usagef("the thread's id is empty: see agent-lsp threads")
@@ -106,7 +117,7 @@ func (a *app) done(what string, t rpc.Thread, err error) error {
 }
 
 func (a *app) rename(ctx context.Context, c *client.Conn, t rpc.Thread, args []string) error {
-	updated, err := rpc.ThreadUpdate.Call(ctx, c, rpc.ThreadUpdateParams{ThreadID: t.ID, Title: &args[0]})
+	updated, err := rpc.ThreadUpdate.Call(ctx, c, rpc.ThreadUpdateParams{ThreadID: t.ID, Title: new(strings.Join(args, " "))})
 	return a.done("Renamed", updated.Thread, err)
 }
 
@@ -130,7 +141,7 @@ func (a *app) archive(archived bool, what string) threadFunc {
 
 func (a *app) deleteCommand() *cobra.Command {
 	var yes bool
-	cmd := a.threadCommand("delete THREAD", "Delete a thread for good", 1, func(ctx context.Context, c *client.Conn, t rpc.Thread, _ []string) error {
+	cmd := a.threadCommand("delete THREAD", "Delete a thread for good", cobra.ExactArgs(1), func(ctx context.Context, c *client.Conn, t rpc.Thread, _ []string) error {
 		if err := a.confirm(ctx, yes, fmt.Sprintf("Delete %q for good?", brief(t.Title, 60))); err != nil {
 			return err
 		}
@@ -139,14 +150,4 @@ func (a *app) deleteCommand() *cobra.Command {
 	})
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, yesUsage)
 	return cmd
-}
-
-const yesUsage = "do not ask for confirmation"
-
-// confirm returns an error unless the user agrees, or has with --yes.
-func (a *app) confirm(ctx context.Context, yes bool, question string) error {
-	if yes {
-		return nil
-	}
-	return newKeyboard(a.screen, a.stdin, isTerminal(a.stdin)).confirm(ctx, question)
 }

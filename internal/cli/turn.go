@@ -40,7 +40,7 @@ func (f *follower) takeUp(ctx context.Context) error {
 		}
 	}
 	if !f.json {
-		f.view.say(f.view.stream.Join(page), "")
+		f.view.say(f.view.stream.Join(page))
 	}
 	f.pending, err = f.conn.Approvals(ctx, f.thread)
 	return err

@@ -53,7 +53,7 @@ func Dial(ctx context.Context, ws daemon.Workspace, opts Options) (*Conn, error)
 		followProgress(mux, opts.Progress)
 	}
 	var err error
-	if c.Conn, err = ws.ConnectAs(ctx, mux, params); err != nil {
+	if c.Conn, err = ws.Connect(ctx, mux, params); err != nil {
 		return nil, err
 	}
 	return c, nil

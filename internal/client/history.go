@@ -13,7 +13,7 @@ const transcriptPage = 400
 
 // Transcript passes a thread's whole current branch to show, a page at a time
 // and oldest first. It returns the last page, with the count of all unreadable entries.
-func (c *Conn) Transcript(ctx context.Context, id rpc.ThreadID, show func([]rpc.Entry)) (page rpc.ThreadReadResult, err error) {
+func (c *Conn) Transcript(ctx context.Context, id rpc.ThreadID, show func(rpc.ThreadReadResult)) (page rpc.ThreadReadResult, err error) {
 	var showing sync.WaitGroup
 	defer showing.Wait()
 	params := rpc.ThreadReadParams{ThreadID: id, Since: "0", Limit: transcriptPage}
@@ -21,13 +21,13 @@ func (c *Conn) Transcript(ctx context.Context, id rpc.ThreadID, show func([]rpc.
 		if page, err = rpc.ThreadRead.Call(ctx, c, params); err != nil {
 			return page, err
 		}
-		entries := page.Entries
+		read := page
 		showing.Wait()
-		showing.Go(func() { show(entries) })
-		if page.Unreadable += unreadable; !page.HasMore || len(entries) == 0 {
+		showing.Go(func() { show(read) })
+		if page.Unreadable += unreadable; !page.HasMore || len(page.Entries) == 0 {
 			return page, nil
 		}
-		params.Since = rpc.Cursor(entries[len(entries)-1].ID)
+		params.Since = rpc.Cursor(page.Entries[len(page.Entries)-1].ID)
 	}
 }
 
@@ -48,14 +48,14 @@ func (c *Conn) Approvals(ctx context.Context, id rpc.ThreadID) ([]rpc.Approval, 
 	})
 }
 
-// maxPage is the most that a list method returns at once.
-const maxPage = 1000
+// MaxPage is the most that a list method returns at once.
+const MaxPage = 1000
 
 // Pages follows a list's cursors until it has limit items, or all of them for 0.
 func Pages[T any](limit int, read func(cursor string, limit int) (items []T, next string, err error)) ([]T, error) {
 	var all []T
 	for cursor := ""; ; {
-		size := maxPage
+		size := MaxPage
 		if limit > 0 {
 			size = min(size, limit-len(all))
 		}
@@ -74,7 +74,7 @@ var ErrNoRewind = errors.New("there is no rewind to undo")
 // LastRewind finds the newest rewind that still stands, in a thread or else in
 // the workspace. Undoing that again and again walks back through the rewinds.
 func (c *Conn) LastRewind(ctx context.Context, id rpc.ThreadID) (string, error) {
-	list, err := rpc.RewindList.Call(ctx, c, rpc.RewindListParams{ThreadID: id, Limit: maxPage})
+	list, err := rpc.RewindList.Call(ctx, c, rpc.RewindListParams{ThreadID: id, Limit: MaxPage})
 	if err != nil {
 		return "", err
 	}

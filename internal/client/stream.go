@@ -16,14 +16,15 @@ type Stream struct {
 	text, reasoning strings.Builder
 }
 
-// Join starts the stream from a thread that was read while it ran, and returns the text so far.
-func (s *Stream) Join(page rpc.ThreadReadResult) string {
+// Join starts the stream from a thread that was read while it ran, and returns what has streamed so far.
+func (s *Stream) Join(page rpc.ThreadReadResult) (text, reasoning string) {
 	if page.Partial == nil {
-		return ""
+		return "", ""
 	}
 	s.turn, s.seq = page.Thread.TurnID, page.Partial.Seq
 	s.text.WriteString(page.Partial.Text)
-	return page.Partial.Text
+	s.reasoning.WriteString(page.Partial.Reasoning)
+	return page.Partial.Text, page.Partial.Reasoning
 }
 
 // Delta reports whether to show d.

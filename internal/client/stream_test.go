@@ -20,7 +20,7 @@ func TestAStreamShowsEachWordOnce(t *testing.T) {
 		"joined late":     {&rpc.Partial{Text: "a b ", Seq: 2}, []int{2, 3, 4}},
 	} {
 		var s Stream
-		shown := s.Join(rpc.ThreadReadResult{Thread: rpc.Thread{TurnID: "t"}, Partial: c.joined})
+		shown, _ := s.Join(rpc.ThreadReadResult{Thread: rpc.Thread{TurnID: "t"}, Partial: c.joined})
 		for _, seq := range c.seqs {
 			if s.Delta(rpc.Delta{TurnID: "t", Kind: rpc.DeltaText, Seq: seq, Text: words[seq]}) {
 				shown += words[seq]
@@ -29,5 +29,14 @@ func TestAStreamShowsEachWordOnce(t *testing.T) {
 		if rest, _ := s.Rest(rpc.Entry{Text: "a b c d"}); shown+rest != "a b c d" {
 			t.Errorf("%s: showed %q", name, shown+rest)
 		}
+	}
+}
+
+func TestAStreamJoinedInMidThoughtShowsItOnce(t *testing.T) {
+	var s Stream
+	_, shown := s.Join(rpc.ThreadReadResult{Thread: rpc.Thread{TurnID: "t"}, Partial: &rpc.Partial{Reasoning: "a ", Seq: 1}})
+	s.Delta(rpc.Delta{TurnID: "t", Kind: rpc.DeltaReasoning, Seq: 2, Text: "b "})
+	if _, rest := s.Rest(rpc.Entry{Reasoning: "a b c"}); shown != "a " || rest != "c" {
+		t.Errorf("showed %q, and at the end %q", shown, rest)
 	}
 }

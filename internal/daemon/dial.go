@@ -28,12 +28,7 @@ const (
 
 // Connect returns an initialized client of the workspace's owner, which it
 // starts if none runs. mux holds the client's handlers, and may be nil.
-func (w Workspace) Connect(ctx context.Context, mux *rpc.Mux, caps rpc.ClientCapabilities) (*rpc.Conn, error) {
-	return w.ConnectAs(ctx, mux, rpc.AgentClient(w.Root, caps))
-}
-
-// ConnectAs is Connect for a client that also has standard LSP capabilities.
-func (w Workspace) ConnectAs(ctx context.Context, mux *rpc.Mux, params rpc.InitializeParams) (*rpc.Conn, error) {
+func (w Workspace) Connect(ctx context.Context, mux *rpc.Mux, params rpc.InitializeParams) (*rpc.Conn, error) {
 	l, err := w.dial(ctx)
 	if err != nil {
 		return nil, err

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -38,6 +39,7 @@ type editor struct {
 	asked   []sdk.RequestPermissionRequest
 	choices []string // The options to pick, by the start of their names. Without one, it never answers.
 	buffers map[string]string
+	lag     time.Duration // What each update takes it.
 }
 
 func connect(p *harness.Project, fs sdk.FileSystemCapabilities) *editor {
@@ -156,6 +158,7 @@ func (e *editor) requests() []sdk.RequestPermissionRequest {
 func (e *editor) SessionUpdate(_ context.Context, n sdk.SessionNotification) error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	time.Sleep(e.lag)
 	e.updates = append(e.updates, n.Update)
 	return nil
 }

@@ -61,3 +61,14 @@ func TestUnsavedTextThatCannotBeWrittenIsLeftAlone(t *testing.T) {
 	e.Expect("poem.txt", poem)
 	harness.Contains(t, e.LastRequest().Text(), "save it first")
 }
+
+func TestAFileOverTheLimitComesFromTheDisk(t *testing.T) {
+	e := withFS(t, true)
+	for name, size := range map[string]int{"at": 2 << 20, "over": 2<<20 + 1} {
+		e.Write(name, "saved\n"+strings.Repeat("x", size-6))
+		e.hold(name, "typed\n")
+	}
+	e.prompt("go", harness.Read("at"), harness.Read("over"))
+	harness.Contains(t, e.Request(2).Last().Text, "typed")
+	harness.Contains(t, e.Request(3).Last().Text, "saved")
+}

@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	sdk "github.com/coder/acp-go-sdk"
 	"github.com/go-json-experiment/json"
 
 	"github.com/agent-lsp/agent-lsp/internal/harness"
@@ -15,8 +17,7 @@ import (
 	"github.com/agent-lsp/agent-lsp/rpc"
 )
 
-// A wire is a client that decodes nothing but answers. The SDK's would cost
-// more than the agent, and hangs up once 1,024 updates are waiting.
+// A wire is a client that decodes nothing but answers, and ignores requests. The SDK's would cost more than the agent.
 type wire struct {
 	p       *harness.Project
 	process *harness.Process
@@ -37,7 +38,7 @@ func (w *wire) call(method string, params harness.Args) {
 	_, _ = w.process.Write(append(request, '\n'))
 	for w.updates = w.updates[:0]; ; {
 		line, err := w.lines.ReadBytes('\n')
-		if bytes.HasPrefix(line, []byte(`{"jsonrpc":"2.0","method"`)) {
+		if bytes.Contains(line[:min(len(line), 50)], []byte(`"method"`)) {
 			w.updates = append(w.updates, line...)
 			continue
 		}
@@ -92,6 +93,35 @@ func TestAThreadOfSeveralPagesIsReplayedWholeAndInOrder(t *testing.T) {
 	expect(t, "turns", len(replayed), turns)
 	for i, turn := range replayed {
 		harness.Contains(t, turn, fmt.Sprintf("question %d.", i), "lorem ipsum")
+	}
+}
+
+func TestASlowClientOfTheSDKLoadsALongThread(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t, harness.Config{NoRace: true, Files: harness.Files{"poem.txt": poem}})
+	p.Model.SkipChecks()
+	other := p.Editor()
+	thread := other.Thread()
+	calls := harness.Together(slices.Repeat([]fakemodel.Reply{harness.Read("poem.txt")}, 300)...)
+	other.Run(thread, "go", calls, calls)
+
+	e := connect(p, sdk.FileSystemCapabilities{})
+	e.mu.Lock()
+	e.lag = 200 * time.Microsecond
+	e.mu.Unlock()
+	e.load(sdk.SessionId(thread))
+	expect(t, "results", len(all(e, toolUpdates)), 600)
+}
+
+func TestLongTextComesInLinesThatTheSDKReads(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t, harness.Config{NoRace: true})
+	const repeats = 400_000 // 12 MiB as JSON.
+	w := dial(p).create()
+	w.prompt("go", fakemodel.Say(strings.Repeat("\x01\x01\x01\x01\x01€", repeats)))
+	expect(t, "whole characters", bytes.Count(w.updates, []byte("€")), repeats)
+	for line := range bytes.Lines(w.updates) {
+		expect(t, "a line is under 10 MiB", len(line) < 10<<20, true)
 	}
 }
 

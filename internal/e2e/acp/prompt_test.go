@@ -148,7 +148,6 @@ func TestBadLinesAreAnsweredAndTheConnectionGoesOn(t *testing.T) {
 		harness.Contains(t, reply, want...)
 	}
 	exchange("\n{not json", "-32700")
-	exchange(`{"jsonrpc":"2.0","id":7,"method":"session/prompt","params":{"text":"`+strings.Repeat("x", 11<<20)+`"}}`, `"id":7`, "over 10 MiB")
 	exchange(`{"jsonrpc":"2.0","id":8,"method":"session/new","params":{"cwd":"here","mcpServers":[]}}`, "-32602", "absolute")
 	exchange(`{"jsonrpc":"2.0","id":9,"method":"session/prompt","params":{"sessionId":"x","prompt":[]}}`, "-32002", "load or resume")
 	exchange(`{"jsonrpc":"2.0","id":10,"method":"initialize","params":{"protocolVersion":1}}`, `"loadSession":true`)

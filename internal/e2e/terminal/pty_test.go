@@ -146,6 +146,20 @@ func TestThePromptClosesWhenAnotherClientDecides(t *testing.T) {
 	p.Expect("b.txt", harness.Absent)
 }
 
+func TestWhatIsTypedBeforeAPromptDoesNotAnswerIt(t *testing.T) {
+	p := project(t, rpc.ModeAsk)
+	remove := harness.Shell("rm poem.txt")
+	remove.Text, remove.Hold = "Thinking", "typed"
+	p.Model.Script(remove, fakemodel.Say("Done."))
+	c := open(p, p.Command("run", "go"))
+	c.answer("Thinking", "yes\nyes\n")
+	c.await("yes\r\nyes\r\n")
+	p.Model.Release("typed")
+	c.answer("Allow?", "n\n")
+	c.exit(0)
+	p.Expect("poem.txt", poem)
+}
+
 func TestAPipedPromptStillAsksOnTheTerminal(t *testing.T) {
 	p := project(t, rpc.ModeAsk)
 	p.Model.Script(harness.Write("a.txt", "a"), fakemodel.Say("Done."))

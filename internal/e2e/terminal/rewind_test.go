@@ -28,7 +28,9 @@ func twoTurns(t *testing.T) *harness.Project {
 func TestRewindPreviewsAsksAndKeepsHandEdits(t *testing.T) {
 	p := twoTurns(t)
 	p.Write("poem.txt", edited("one", "four", "seven"))
-	harness.Contains(t, cli(p, 0, "rewind", "--dry-run"), "second prompt", "restore docs/notes.txt", "poem.txt  (merged", "-FOUR", "rm -r docs")
+	harness.Contains(t, cli(p, 0, "rewind", "--dry-run"), "second prompt", "restore docs/notes.txt", "poem.txt  (merged", "-FOUR", "rm -r docs",
+		"would rewind 2 files and the conversation")
+	harness.Contains(t, cli(p, 0, "rewind", "untouched.txt"), "agent-lsp history")
 	harness.Contains(t, cli(p, 2, "rewind"), "--yes")
 	harness.Contains(t, piped(p, 1, "\n", "rewind"), "Nothing was changed")
 	p.Expect("docs/notes.txt", harness.Absent)
@@ -51,6 +53,7 @@ func TestUndoWalksBackThroughRewinds(t *testing.T) {
 	harness.Contains(t, cli(p, 0, "log"), "second prompt")
 	harness.Contains(t, cli(p, 1, "rewind", "--undo"), "no rewind to undo")
 
+	harness.Contains(t, cli(p, 0, "rewind", "--list", "--json"), `{"rewinds":[`)
 	cli(p, 0, "rewind", "-y", "--undo", firstID(cli(p, 0, "rewind", "--list")))
 	p.Expect("poem.txt", edited("one"))
 }

@@ -43,7 +43,6 @@ func TestRunReadsThePromptFromStandardInput(t *testing.T) {
 
 	harness.Contains(t, piped(p, 2, " \n", "run"), "no prompt")
 	harness.Contains(t, piped(p, 2, "\x00\x01", "run"), "not text")
-	harness.Contains(t, piped(p, 2, strings.Repeat("x", 17<<20), "run"), "over 16.0 MiB")
 }
 
 func TestRunContinuesThreadsWithTheirSettings(t *testing.T) {
@@ -109,6 +108,9 @@ func TestMistakesOnTheCommandLineNameTheNextStep(t *testing.T) {
 	harness.Contains(t, cli(p, 2, "run", "--model", "sonnet", "x"), "provider/model")
 	harness.Contains(t, cli(p, 2, "-C", "nowhere", "threads"), "nowhere")
 	harness.Contains(t, cli(p, 2, "rewind", "--turn", "1", "--undo"), "undo")
+	harness.Contains(t, cli(p, 2, "fix the bug"), `agent-lsp run "`)
+	harness.Contains(t, cli(p, 2, "run", "--file", "missing.txt", "x"), "missing.txt")
+	harness.Contains(t, cli(p, 0, "threads", "list"), `No threads with the text "list"`)
 	harness.Contains(t, cli(p, 1, "rewind"), "no threads", "agent-lsp run")
 	harness.Contains(t, cli(p, 1, "log", "NOPE"), "NOPE", "agent-lsp threads")
 	if n := len(p.Model.Requests()); n != 0 {

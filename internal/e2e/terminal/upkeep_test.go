@@ -14,9 +14,9 @@ func TestThreadsAreSearchedRenamedArchivedAndDeleted(t *testing.T) {
 	turn(p, fresh("about pears"))
 	turn(p, fresh("about apples"))
 	id := firstID(cli(p, 0, "threads", "PEARS"))
-	cli(p, 0, "threads", "rename", id, "Orchard")
+	cli(p, 0, "threads", "rename", id, "Orchard", "notes")
 	harness.Lacks(t, cli(p, 0, "threads", "apples"), id)
-	harness.Contains(t, cli(p, 0, "__complete", "run", "--thread", ""), id+"\tOrchard")
+	harness.Contains(t, cli(p, 0, "__complete", "run", "--thread", ""), id+"\tOrchard notes")
 
 	cli(p, 0, "threads", "archive", id)
 	harness.Lacks(t, cli(p, 0, "threads"), id)
