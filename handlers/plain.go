@@ -60,7 +60,7 @@ func announcePlain(caps *protocol.ServerCapabilities) {
 func (p *plain) caller() agent.Client { return agent.Client{Env: p.env, Editor: p.editor} }
 
 func action(title, command string, argument any) protocol.CodeAction {
-	title = "Agent: " + legible(strings.Join(strings.Fields(title), " "), 200)
+	title = "Agent: " + legible(flat(title), 200)
 	raw, _ := protocol.Marshal(argument)
 	return protocol.CodeAction{Title: title, Command: protocol.Command{Title: title, Command: command, Arguments: []protocol.LSPAny{raw}}}
 }
@@ -159,6 +159,9 @@ func (p *plain) background(work func(context.Context) error) {
 func (p *plain) say(kind protocol.MessageType, text string) {
 	rpc.ShowMessage.Send(p.rpc.Send, protocol.ShowMessageParams{Type: kind, Message: legible(text, maxMessage)})
 }
+
+// flat keeps a name or title from starting a line of its own.
+func flat(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 // legible bounds text from a model or a file, and defuses its control characters.
 func legible(text string, limit int) string {

@@ -31,9 +31,9 @@ func (p *plain) confirmRewind(ctx context.Context, label string, plan rpc.Plan) 
 	preview := []string{fmt.Sprintf("Rewind %q?", label)}
 	for _, file := range plan.Files {
 		if file.Status == rpc.FileOK || file.Status == rpc.FileMerged {
-			preview = append(preview, fmt.Sprintf("%s %s", file.Action, file.Path))
+			preview = append(preview, flat(string(file.Action)+" "+file.Path))
 		} else if file.Status != rpc.FileNoop {
-			preview = append(preview, fmt.Sprintf("leave %s (%s: %s)", file.Path, file.Status, file.Reason))
+			preview = append(preview, "leave "+whyLeft(file))
 		}
 	}
 	text := strings.Join(append(preview, plan.Untracked...), "\n")
@@ -53,12 +53,22 @@ func (p *plain) apply(ctx context.Context, params rpc.ApplyParams) error {
 	if err != nil {
 		return err
 	}
-	var changed []string
+	kind, outcome := protocol.MessageTypeInfo, "Rewound."
+	var changed, left []string
 	for _, file := range result.Files {
 		if file.Applied {
 			changed = append(changed, file.Path)
+		} else if file.Status != rpc.FileNoop {
+			left = append(left, whyLeft(file))
 		}
 	}
-	p.say(protocol.MessageTypeInfo, "Rewound."+reloadHint(changed))
+	if left != nil {
+		kind, outcome = protocol.MessageTypeWarning, "Rewound, except "+strings.Join(left, ", ")+"."
+	}
+	p.say(kind, outcome+reloadHint(changed))
 	return nil
+}
+
+func whyLeft(file rpc.PlanFile) string {
+	return flat(fmt.Sprintf("%s (%s: %s)", file.Path, file.Status, file.Reason))
 }

@@ -84,8 +84,7 @@ local function stream(rig, label)
   )
 end
 
-local rig = Rig.new()
-local ok, err = pcall(function()
+local function streams(rig)
   start_up(rig)
   rig:start({ files = { ['a.txt'] = '' }, open = 'a.txt' })
   rig:turn('connect', { text = 'Here.' })
@@ -105,6 +104,53 @@ local ok, err = pcall(function()
   rig:keys('G<C-w>p')
   rig:see('The end of')
   stream(rig, 'all pages loaded')
-end)
-rig:close()
-assert(ok, err)
+end
+
+-- Prints how long a command takes until a condition holds and the screen is drawn.
+local function time(rig, label, command, condition)
+  local took = rig:lua(
+    [[
+    local command, condition = ...
+    local began = vim.uv.hrtime()
+    vim.cmd(command)
+    assert(vim.wait(60000, loadstring('return ' .. condition), 1), condition)
+    vim.cmd.redraw()
+    return (vim.uv.hrtime() - began) / 1e6]],
+    command,
+    condition
+  )
+  io.write(('  %s: %.0f ms\n'):format(label, took))
+end
+
+local function waits(rig, size)
+  io.write(('%d threads, and %d changed files\n'):format(size, size))
+  local files, lines = {}, ('a line that stays\n'):rep(10) .. 'old\n'
+  for i = 1, size do
+    files[('src/%04d.txt'):format(i)] = lines:rep(5)
+  end
+  rig:start({ mode = 'full', files = files, open = 'src/0001.txt' })
+  time(rig, 'opening the chat, nothing running', 'Agent', 'require("agent-lsp").status().state == "idle"')
+  for i = 1, size do
+    rig:request('thread/create', { title = 'Thread ' .. i })
+  end
+  time(rig, 'the thread picker', 'Agent threads', 'offered')
+  rig:lua('_G.offered = nil')
+  time(rig, 'searching threads', 'Agent search absent', '#notices > 0')
+  rig:turn('change them', Rig.use('shell', { command = 'sed -i s/old/new/ src/*' }), { text = 'Done.' })
+  rig:keys('<Esc>')
+  time(rig, 'review', 'Agent review', 'vim.fn.line(".") == 11')
+  time(rig, 'the next change', 'Agent next', 'vim.fn.line(".") == 22')
+  rig:lua('_G.picks = { "change them" }')
+  time(rig, 'the rewind preview', 'Agent rewind', 'vim.bo.filetype == "agentsheet"')
+  time(rig, 'leaving a file out', 'normal x', 'vim.fn.getline("."):find("○")')
+  time(rig, 'the rewind', 'execute "normal \\<CR>"', 'notices[#notices]:find("took back")')
+end
+
+for _, part in ipairs({ { 'streams', streams }, { 'waits', waits, 100 }, { 'waits', waits, 1000 } }) do
+  if part[1] == (arg[1] or part[1]) then
+    local rig = Rig.new()
+    local ok, err = pcall(part[2], rig, part[3])
+    rig:close()
+    assert(ok, err)
+  end
+end

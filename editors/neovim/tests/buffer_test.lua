@@ -53,6 +53,18 @@ return function(test)
     holds(rig.model:heard(2), 'no shouting')
   end)
 
+  test('unsaved text is shared up to 16 MiB', function(rig)
+    local line = ('x'):rep(1023) .. '\n'
+    local files = { below = line:rep(16 * 1024 - 1), above = line:rep(48 * 1024) }
+    rig:start({ files = files, open = 'below' })
+    rig:keys('Otyped below<Esc>:split above<CR>Otyped above<Esc>')
+    rig:expect('vim.fn.getline(1)', 'typed above')
+    rig:turn('go', use('read_file', { path = 'below', limit = 1 }), use('read_file', { path = 'above', limit = 1 }))
+    local heard = rig.model:heard(3)
+    holds(heard, 'typed below')
+    same({ heard:find('typed above'), heard:find('xxx') ~= nil }, { nil, true })
+  end)
+
   test('a stale edit is refused', function(rig)
     rig:start({ files = FILES, open = 'a.txt' })
     rig:turn('connect', { text = 'Here.' })

@@ -39,6 +39,15 @@ return function(test)
     rig:expect('vim.g.mine', 1)
   end)
 
+  test('removed lines past 200 are counted', function(rig)
+    rig:start({ mode = 'full', files = { ['a.txt'] = ('old\n'):rep(20000) }, open = 'a.txt' })
+    rig:turn('go', use('shell', { command = 'echo new > a.txt' }))
+    local drawn = '(vim.api.nvim_buf_get_extmarks(0, -1, 0, -1, { details = true, type = "virt_lines" })[1] or {})[4]'
+    rig:expect(drawn .. ' ~= nil', true)
+    local lines = rig:eval(drawn).virt_lines
+    same({ #lines, vim.trim(lines[#lines][1][1]) }, { 201, '… 19800 more' })
+  end)
+
   test('reverting all that is left spares what was kept', function(rig)
     change(rig)
     rig:see('alpha')
@@ -117,6 +126,16 @@ return function(test)
     rig:keys('<CR>')
     rig:expect_file('b.txt', 'x\nDELTA\n')
     rig:expect('vim.fn.getbufoneline("a.txt", 1)', 'ALPHA')
+  end)
+
+  test('a file that a rewind could not change is named', function(rig)
+    change(rig)
+    rig:keys('3GA mine<Esc>:set nomodifiable<CR>')
+    rig:pick(':Agent rewind<CR>', 'shout')
+    rig:see('● restore a.txt')
+    rig:keys('<CR>')
+    rig:notice('took back 1 file and the conversation, but not a.txt')
+    rig:notice('nomodifiable')
   end)
 
   test('a preview that has gone stale is shown again, not applied', function(rig)

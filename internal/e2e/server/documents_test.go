@@ -68,7 +68,7 @@ func TestLostChangeClosesItsDocument(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p := harness.New(t, harness.Config{Files: harness.Files{"a.txt": "on disk\n"}})
+			p := harness.New(t, harness.Config{NoRace: name == "too large", Files: harness.Files{"a.txt": "on disk\n"}})
 			thread := p.Editor().Thread()
 			w := connect(p)
 			w.open(`typed\n`)

@@ -83,7 +83,7 @@ func peakMemoryMiB(t *testing.T, pid int) int {
 
 func TestOversizeFrameIsRefusedWithoutBeingHeld(t *testing.T) {
 	t.Parallel()
-	p := harness.New(t)
+	p := harness.New(t, harness.Config{NoRace: true})
 	w := connect(p)
 	before := peakMemoryMiB(t, p.Owner()) + peakMemoryMiB(t, w.PID())
 	w.send(frame(`{"jsonrpc":"2.0","method":"thread/create","params":{"title":"` + strings.Repeat("x", rpc.MaxFrame) + `"},"id":5}`))
@@ -163,7 +163,7 @@ func TestCancelRequestEndsLongWork(t *testing.T) {
 // pad makes the server queue an answer of about this size, by having it echo an id.
 func pad(mib int) string { return request(strings.Repeat("x", mib<<20), "$/pad", "{}") }
 
-func TestClientThatStopsReadingLosesDeltasFirst(t *testing.T) {
+func TestClientThatStopsReadingLosesDeltasFirstAndCanStillCancel(t *testing.T) {
 	t.Parallel()
 	p := harness.New(t)
 	e, slow := p.Editor(), connect(p)
@@ -174,9 +174,11 @@ func TestClientThatStopsReadingLosesDeltasFirst(t *testing.T) {
 	slow.send(pad(9), request(1, "thread/create", "{}"))
 	thread := harness.Await(e, rpc.ThreadUpdated, nil).Thread.ID
 
-	e.Run(thread, "hello", fakemodel.Say("the answer"))
-	if len(harness.All(e, rpc.TurnDelta)) == 0 {
-		t.Error("the client that reads got no deltas")
+	turn := e.Start(thread, "hello", fakemodel.Reply{Text: "the answer", Hold: "never"})
+	harness.Await(e, rpc.TurnDelta, nil)
+	slow.send(request(2, "turn/cancel", fmt.Sprintf(`{"threadId":%q}`, thread)))
+	if end := e.Ended(turn); end.Status != rpc.StatusCancelled {
+		t.Errorf("the turn ended with %+v", end)
 	}
 	heard := ""
 	for !strings.Contains(heard, "turn/completed") {
@@ -184,23 +186,4 @@ func TestClientThatStopsReadingLosesDeltasFirst(t *testing.T) {
 	}
 	harness.Contains(t, heard, "hello", "the answer")
 	harness.Lacks(t, heard, "turn/delta")
-}
-
-func TestClientThatFallsFarBehindIsDisconnected(t *testing.T) {
-	t.Parallel()
-	p := harness.New(t)
-	e, slow := p.Editor(), connect(p)
-	go func(text string) {
-		for range 80 {
-			if _, err := slow.Stdin.WriteString(text); err != nil {
-				return
-			}
-		}
-	}(pad(1))
-	p.Eventually("the owner has given up on the client", func() bool { return strings.Contains(p.Log(), "disconnected") })
-	e.Run(e.Thread(), "hello", fakemodel.Say("hi"))
-	go slow.in.Discard(rpc.MaxFrame) //nolint:errcheck // It ends with the process.
-	if out := slow.Exited(); out.Code == 0 {
-		t.Errorf("ended with %+v", out)
-	}
 }

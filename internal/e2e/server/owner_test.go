@@ -67,6 +67,13 @@ func TestTwoEditorsShareAThreadAndOneOutlivesTheOther(t *testing.T) {
 	if diff := cmp.Diff(want, one.Restart().Texts(thread, rpc.KindUser, rpc.KindAssistant)); diff != "" {
 		t.Error(diff)
 	}
+	var heard []rpc.Entry
+	for _, n := range harness.All(two, rpc.ThreadEntry) {
+		heard = append(heard, n.Entry)
+	}
+	if diff := cmp.Diff(two.Entries(thread), heard); diff != "" {
+		t.Errorf("what the second editor heard is not the history: %s", diff)
+	}
 	plain.Sync()
 	for _, method := range plain.Methods() {
 		if !strings.Contains(strings.ToLower(method), "progress") {

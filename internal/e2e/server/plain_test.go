@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -96,6 +97,19 @@ func TestPlainClientFixesADiagnosticAndRewinds(t *testing.T) {
 	harness.Contains(t, dialogs[1].Message, "restore a.go")
 }
 
+func TestPlainClientIsToldWhatARewindLeft(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t, harness.Config{Files: source, Mode: rpc.ModeFull})
+	e := plainEditor(p, "Rewind")
+	p.Model.Script(harness.Edit("a.go", "var x", "var count"), harness.Write("b\nrestore forged", ""), fakemodel.Say("Renamed it."))
+	act(p, e, "fix x")
+	told(p, e, "Renamed")
+	p.Write("a.go", strings.Replace(source["a.go"], "var x", "var mine", 1))
+	act(p, e, "rewind the last turn")
+	harness.Contains(t, told(p, e, "Rewound"), "except a.go (conflict")
+	harness.Lacks(t, harness.Asked(e, rpc.ShowMessageRequest)[0].Message, "\nrestore forged")
+}
+
 func TestPlainClientIsShownAnExplanation(t *testing.T) {
 	t.Parallel()
 	p := harness.New(t, harness.Config{Files: source})
@@ -160,6 +174,19 @@ func TestPlainClientIsToldWhatToSet(t *testing.T) {
 	e := plainEditor(p)
 	act(p, e, "explain")
 	told(p, e, "ANTHROPIC_API_KEY")
+}
+
+func TestOnlyTheFirstDiagnosticsGetAnAction(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t, harness.Config{Files: source})
+	e, params := plainEditor(p), lineTwo(p)
+	params.Context.Only = []protocol.CodeActionKind{protocol.CodeActionKindQuickFix}
+	for _, count := range []int{5, 5000} {
+		params.Context.Diagnostics = slices.Repeat(params.Context.Diagnostics[:1], count)
+		if actions := harness.Call(e, rpc.CodeAction, params); len(actions) != 5 {
+			t.Errorf("%d diagnostics got %d actions", count, len(actions))
+		}
+	}
 }
 
 func TestActionsOnSaveStartNoTurn(t *testing.T) {

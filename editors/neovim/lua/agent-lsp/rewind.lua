@@ -101,7 +101,8 @@ end
 
 ---@param result { files: agent.PlanFile[] }
 ---@param plan agent.Plan
-function Preview:report(result, plan)
+---@param chosen string[] The paths that were to change.
+function Preview:report(result, plan, chosen)
   local project = self.project
   local applied = vim.tbl_filter(function(file)
     return file.applied
@@ -114,6 +115,13 @@ function Preview:report(result, plan)
   end
   project.marks:refresh(0)
   local what = text.count(#applied, 'file') .. (plan.conversation and ' and the conversation' or '')
+  local failed = vim.tbl_filter(function(file)
+    return not file.applied and file.status ~= 'noop' and vim.list_contains(chosen, file.path)
+  end, result.files)
+  if failed[1] then
+    local more = failed[2] and ', and ' .. text.count(#failed - 1, 'more file') or ''
+    return task.complain(('took back %s, but not %s (%s)%s'):format(what, failed[1].path, failed[1].reason, more))
+  end
   task.say(('took back %s; :Agent undo reverses that'):format(what))
 end
 
@@ -143,7 +151,7 @@ function Preview:apply()
   if self.sheet then
     self.sheet:close()
   end
-  self:report(result, assert(plan))
+  self:report(result, assert(plan), paths)
 end
 
 ---@return agent.PlanFile, agent.Block

@@ -23,7 +23,12 @@ Prompt.__index = Prompt
 ---@return agent.Prompt
 function Prompt.new(project)
   local self = setmetatable({ project = project, buf = window.scratch('agentprompt'), captured = {} }, Prompt)
-  vim.treesitter.start(self.buf, 'markdown')
+  -- Loading the queries takes longer than all else that opens the chat, so the windows are drawn first.
+  vim.schedule(function()
+    if api.nvim_buf_is_loaded(self.buf) then
+      vim.treesitter.start(self.buf, 'markdown')
+    end
+  end)
   complete.attach(project, self.buf)
   api.nvim_create_autocmd(REDRAW_ON, {
     buffer = self.buf,

@@ -54,10 +54,17 @@ end
 ---@param found { path: string, line: integer }[]
 ---@param index integer
 local function visit(project, found, index)
+  local target = found[index]
   project.marks.enabled = true
-  window.edit(found[index].path, found[index].line)
+  window.edit(target.path, target.line)
   project.marks:refresh(0)
-  vim.api.nvim_echo({ { ('Change %d of %d'):format(index, #found) } }, false, {})
+  local same_file = vim.tbl_filter(function(place)
+    return place.path == target.path
+  end, found)
+  local number = vim.iter(ipairs(same_file)):find(function(_, place)
+    return place == target
+  end)
+  vim.api.nvim_echo({ { ('Change %d of %d in this file'):format(number, #same_file) } }, false, {})
 end
 
 ---@param project agent.Project
@@ -77,13 +84,12 @@ function M.review(project, context)
   visit(project, found, 1)
 end
 
----Goes to the next change, in this file or another, and round to the first.
----@param project agent.Project
+---The index of the place after the cursor, or before it. That may lie just outside the list.
+---@param found { path: string, line: integer }[]
 ---@param context agent.Context
 ---@param backward? boolean
-function M.next(project, context, backward)
-  local found = places(project, unreviewed(project))
-  task.need(found[1], NOTHING)
+---@return integer
+local function beside(found, context, backward)
   local path, count = editor.path(context.buf), vim.api.nvim_buf_line_count(context.buf)
   local before, here = 0, 0
   for _, place in ipairs(found) do
@@ -94,7 +100,22 @@ function M.next(project, context, backward)
       here = here + 1
     end
   end
-  visit(project, found, (backward and before - 1 or before + here) % #found + 1)
+  return backward and before or before + here + 1
+end
+
+---Goes to the next change, in this file or another, and round to the first.
+---Only a step out of the file costs a list of all changes.
+---@param project agent.Project
+---@param context agent.Context
+---@param backward? boolean
+function M.next(project, context, backward)
+  local paths = { project:relative(editor.path(context.buf)) }
+  local found = editor.is_file(context.buf) and places(project, unreviewed(project, paths)) or {}
+  if not found[beside(found, context, backward)] then
+    found = places(project, unreviewed(project))
+  end
+  task.need(found[1], NOTHING)
+  visit(project, found, (beside(found, context, backward) - 1) % #found + 1)
 end
 
 ---@param project agent.Project
