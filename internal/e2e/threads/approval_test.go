@@ -49,7 +49,7 @@ func TestAFileThatChangedDuringTheWaitIsNotOverwritten(t *testing.T) {
 
 func TestEachApprovalEndsOnce(t *testing.T) {
 	p, e, id := open(t)
-	turn := e.Start(id, "go", h.Together(h.Shell("touch a"), h.Shell("touch b"), h.Shell("touch c")))
+	turn := e.Start(id, "go", h.Together(h.Shell("touch a"), h.Shell("touch b"), h.Shell("touch c"), h.Shell("touch d")))
 	a, b, c := e.Approval(), e.Approval(), e.Approval()
 
 	decision := rpc.ResolveParams{ApprovalID: b.ID, Decision: rpc.Approve, DecisionID: "d1"}
@@ -73,7 +73,7 @@ func TestEachApprovalEndsOnce(t *testing.T) {
 	for _, n := range h.All(e, rpc.ApprovalResolved) {
 		endings = append(endings, n.Approval.Status)
 	}
-	equal(t, "endings", endings, []rpc.ApprovalStatus{rpc.ApprovalApproved, rpc.ApprovalApproved, rpc.ApprovalCancelled})
+	equal(t, "endings", endings, []rpc.ApprovalStatus{rpc.ApprovalApproved, rpc.ApprovalApproved, rpc.ApprovalCancelled, rpc.ApprovalCancelled})
 }
 
 func TestApprovalsArePagedRiskiestFirstThenOldest(t *testing.T) {

@@ -47,8 +47,11 @@ func TestSubAgentsRunInParallelAndTheirChangesBelongToTheParent(t *testing.T) {
 
 func TestANestedSubAgentAsksTheRootAcrossARestart(t *testing.T) {
 	p, e, id := open(t)
-	turn := e.Start(id, "go", task("outer"), task("inner"), h.Shell("touch marker"), say("inner done"), say("outer done"), say("done"))
+	turn := e.Start(id, "go", task("outer"), h.Shell("touch first"), task("inner"), h.Shell("touch marker"), say("inner done"), say("outer done"), say("done"))
 	asked := e.Approval()
+	equal(t, "who asks first", []any{asked.ThreadID, asked.TurnID, asked.AgentTitle}, []any{id, turn, "Do outer"})
+	e.Approve(asked)
+	asked = e.Approval()
 	equal(t, "who asks", []any{asked.ThreadID, asked.TurnID, asked.AgentTitle}, []any{id, turn, "Do inner"})
 	p.Kill()
 	e = e.Restart()

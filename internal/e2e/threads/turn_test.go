@@ -215,6 +215,7 @@ func TestDeltasAreNumberedAndALateClientCatchesUp(t *testing.T) {
 	}
 	want := strings.Join(words, "") + "END"
 	equal(t, "streamed", text.String(), want)
+	equal(t, "they come in batches", len(deltas) < len(words), true)
 	late := h.Call(p.Editor(), rpc.ThreadRead, rpc.ThreadReadParams{ThreadID: id})
 	equal(t, "partial", *late.Partial, rpc.Partial{Text: want, Seq: len(deltas)})
 	p.Model.Release("gate")
