@@ -131,7 +131,7 @@ func TestLimitOfAPipedPrompt(t *testing.T) {
 		return p.Exec(p.Program("sh", slices.Concat([]string{"-c", source + ` | "$@" run`, "sh"}, cappedCommand(p).Args)...))
 	}
 	h.Contains(t, pipe("yes").Stderr, "over 16.0 MiB")
-	h.Contains(t, pipe("yes " + strings.Repeat("x", 1000) + " | head -c 16777216").Stderr, "window")
+	h.Contains(t, pipe("yes "+strings.Repeat("x", 1000)+" | head -c 16777216").Stderr, "window")
 }
 
 func TestLimitOfContentInAnAnswer(t *testing.T) {
