@@ -33,6 +33,13 @@ func (s *site) timeCLI(title, want string, args ...string) {
 	s.time("agent-lsp "+title, func() { expect(strings.Contains(s.cli(args...), want), "%v did not print %q", args, want) })
 }
 
+// adapter attaches an ACP client to the site's owner.
+func (s *site) adapter() *acpClient {
+	p := spawn(s.program(s.binary, "acp"))
+	s.running = append(s.running, p)
+	return connectACP(s, p).(*acpClient)
+}
+
 func searchSuite(s *site) func() {
 	s.writeMany(3000 * s.scale)
 	s.start()
@@ -62,6 +69,7 @@ func historySuite(s *site) func() {
 	}
 	source := rpc.ThreadID(s.converse(turns))
 	last, archive := fmt.Sprint("answer ", turns-1), filepath.Join(s.scratch, "archive")
+	acp := s.adapter()
 	return func() {
 		s.time("Opening a thread of 100 turns", func() { c.load(string(source)) })
 		s.time("Searching 100 threads", func() {
@@ -81,6 +89,16 @@ func historySuite(s *site) func() {
 		expect(call(c, rpc.ThreadContext, rpc.ThreadParams{ThreadID: c.thread}).Summary != "", "nothing was compacted")
 		s.timeCLI("threads, with 100", "question", "threads")
 		s.timeCLI("log, of 100 turns", last, "log", string(source))
+		s.timeCLI("threads fork, of 100 turns", "", "threads", "fork", string(source))
+		s.timeCLI("export, of 100 turns", last, "export", string(source))
+		s.time("ACP session/list, with 100", func() {
+			expect(acp.request("session/list", object{"cwd": s.project}).Get("sessions.#").Int() > 0, "no session was listed")
+		})
+		fork := call(c, rpc.ThreadFork, rpc.ThreadForkParams{ThreadID: source}).Thread.ID
+		s.time("ACP session/load, of 100 turns", func() { acp.load(string(fork)) })
+		expect(strings.Contains(acp.take(1), last), "the replay lacks the last turn")
+		s.time("ACP /fork, of 100 turns", func() { acp.prompt("/fork", 1) })
+		s.time("ACP /compact, of 100 turns", func() { acp.prompt("/compact", 1) })
 		s.timeCLI("run, beside 100 threads", fakemodel.UnscriptedText, "run", "hello")
 		c.await()
 	}
@@ -133,6 +151,7 @@ func changesSuite(s *site) func() {
 	s.start()
 	c, last := s.own(), s.path(fmt.Sprintf("many/d%d/f%d.txt", (files-1)/20, files-1))
 	call(c, rpc.CheckpointCreate, rpc.CheckpointCreateParams{})
+	acp := s.adapter()
 	return func() {
 		c.create()
 		change := fmt.Sprintf(`for f in many/*/*; do echo %d >>$f; done; echo all''done`, time.Now().UnixNano())
@@ -144,6 +163,10 @@ func changesSuite(s *site) func() {
 		})
 		s.timeCLI("diff, of 1,000 files", filepath.Base(last), "diff")
 		s.time("Rewind of 1,000 files", c.rewind)
+		s.timeCLI("rewind --undo, of 1,000 files", "", "rewind", "--undo", "--yes")
+		expect(read(last) != before, "the rewind was not undone")
+		acp.load(string(c.thread))
+		s.time("ACP /rewind, of 1,000 files", acp.rewind)
 		expect(read(last) == before, "the files were not restored")
 		call(c, rpc.ThreadDelete, rpc.ThreadParams{ThreadID: c.thread})
 		s.time("Collection after 1,000 changes", func() { call(c, rpc.StoreGC, rpc.Empty{}) })
