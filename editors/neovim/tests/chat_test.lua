@@ -180,14 +180,15 @@ return function(test)
     end
   end)
 
-  test('text from the model stays text', function(rig)
+  test('text from the user and the model stays text', function(rig)
     rig:start({ mode = 'full' })
     local trap = '%{execute("let g:ran=1")}'
     rig.model:http('/script-side', { { text = trap } })
     rig:turn(trap, use('shell', { command = 'echo *a* `echo b`' }), { text = 'vim: set ts=3 :\n```lua\nnul\0byte' })
-    rig:turn('next', { text = 'A **bold** word.\n\nvim: set ts=3 :' })
+    rig:turn('see __init__ and [a](b)', { text = 'A **bold** word.\n\nvim: set ts=3 :' })
     rig:see('echo *a* `echo b`')
     rig:see('A bold word.')
+    rig:see('▎ see __init__ and [a](b)')
     rig:focus('agentchat')
     rig:cmd('doautocmd User Other')
     same(rig:eval('vim.bo.tabstop'), 8)

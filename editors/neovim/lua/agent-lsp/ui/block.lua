@@ -15,6 +15,7 @@ local DIFF_GROUPS = { ['+'] = 'AgentAdded', ['-'] = 'AgentRemoved' }
 ---@field lines string[]
 ---@field marks { row: integer, col: integer, opts: vim.api.keyset.set_extmark }[] Rows count from its first line.
 ---@field prose table<integer, agent.Prose> The lines that end in Markdown.
+---@field whole? boolean Its Markdown is coloured, and none of it is concealed.
 ---@field fold? integer The row, counted from 0, from which it is folded.
 ---@field data table What it shows, for the actions at the cursor.
 local Block = {}
@@ -105,11 +106,13 @@ function Block:continue(lines)
   end
 end
 
+---Markdown of which every character shows, since the user wrote it or has to judge it.
 ---@param source string
 ---@param bar string The highlight group of the bar at its side.
 ---@param background? string
 ---@return agent.Block
 function Block:quote(source, bar, background)
+  self.whole = true
   for _, line in ipairs(text.lines(source)) do
     self:add_prose(line, '> ')
     self:mark(0, {

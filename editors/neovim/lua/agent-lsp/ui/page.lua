@@ -53,7 +53,7 @@ api.nvim_set_decoration_provider(namespace, {
       api.nvim_buf_set_extmark(buf, namespace, row, span.from + indent, {
         end_col = span.to + indent,
         hl_group = span.group,
-        conceal = span.conceal,
+        conceal = not block.whole and span.conceal or nil,
         ephemeral = true,
       })
     end
