@@ -16,13 +16,13 @@ import (
 // intent is the durable record of a side effect that has begun: a write if it
 // has a path, a rewind if it has an id, and otherwise a command.
 type intent struct {
-	Author  Author   `json:"author,omitzero"`
-	Path    name     `json:"path,omitzero"`
-	Before  state    `json:"before,omitzero"`
-	After   state    `json:"after,omitzero"`
-	Folders []name   `json:"folders,omitzero"` // Those that the write creates.
-	Rewind  string   `json:"rewind,omitzero"`
-	Ended   position `json:"ended,omitzero"` // Set once a command has ended, until a sweep has followed.
+	Author  Author `json:"author,omitzero"`
+	Path    name   `json:"path,omitzero"`
+	Before  state  `json:"before,omitzero"`
+	After   state  `json:"after,omitzero"`
+	Folders []name `json:"folders,omitzero"` // Those that the write creates.
+	Rewind  string `json:"rewind,omitzero"`
+	Ended   course `json:"ended,omitzero"` // Set once a command has ended, until a sweep has followed.
 }
 
 // Op is one side effect. Its caller puts Intend in a synced batch, has the effect
@@ -220,7 +220,7 @@ func (o *Op) Release() {
 func (o *Op) abandon(t *tx) {
 	switch {
 	case o.window != nil && o.intended:
-		o.window.lost, o.window.ending = true, true
+		o.window.Lost, o.window.ending = true, true
 	case o.window != nil:
 		t.windows = slices.DeleteFunc(t.windows, func(w *window) bool { return w == o.window })
 	case o.intended:

@@ -16,11 +16,11 @@ func (l *Log) recover() error {
 			return err
 		}
 		at := positionOf(key)
-		if in.Ended != 0 {
-			l.sweeps.relied, l.sweeps.unswept = true, append(l.sweeps.unswept, &window{author: in.Author, from: at, to: in.Ended})
+		if in.Ended.To != 0 {
+			l.sweeps.relied, l.sweeps.unswept = true, append(l.sweeps.unswept, &window{course: in.Ended, author: in.Author, from: at})
 			return nil
 		} else if in.Path == "" && in.Rewind == "" {
-			l.windows = append(l.windows, &window{author: in.Author, from: at, lost: true, ending: true})
+			l.windows = append(l.windows, &window{course: course{Lost: true}, author: in.Author, from: at, ending: true})
 			return nil
 		}
 		if err := l.load(); err != nil {

@@ -32,6 +32,7 @@ func (w *walk) folder(path string, st stat, old entry, in scope) {
 	switch {
 	case w.ctx.Err() != nil || w.trial && w.spent():
 	case Rebuildable(w.ws, path, ignored, in.rules):
+		w.watch.add(w.abs(path), path) // What makes it rebuildable may be a file in it.
 		w.leave(path, st, old, rebuildable, in)
 	case old.Kind != folder && w.entries.Load() < 0:
 		w.skip(path, st, old, crowded, in)

@@ -9,8 +9,12 @@ import (
 	"github.com/agent-lsp/agent-lsp/rpc"
 )
 
-// auditDelay lets the steps of one reply share an audit.
-const auditDelay = 20 * time.Millisecond
+const (
+	// auditDelay lets the steps of one reply share an audit.
+	auditDelay = 20 * time.Millisecond
+	// busyDelay holds while a command runs, whose half-done work is not worth logging unless it takes long.
+	busyDelay = 250 * time.Millisecond
+)
 
 // sweeps keeps the watcher from changing an answer.
 //
@@ -87,17 +91,20 @@ func (l *Log) promptly(ctx context.Context, f func() error) error {
 	return l.exclusively(ctx, f)
 }
 
-// auditSoon leaves a running command alone, whose half-done work is not worth logging.
 func (l *Log) auditSoon() {
-	if !l.sweepDue(anyUnswept) || l.anyWindow((*window).attended) {
+	if !l.sweepDue(anyUnswept) {
 		return
+	}
+	delay := auditDelay
+	if l.anyWindow((*window).attended) {
+		delay = busyDelay
 	}
 	ctx, cancel := context.WithCancel(l.life)
 	l.sweeps.replaceAudit(&cancel)
 	go func() {
 		defer cancel()
 		select {
-		case <-time.After(auditDelay):
+		case <-time.After(delay):
 			if err := l.Audit(ctx); ctx.Err() == nil {
 				l.logError(err)
 			}
@@ -114,14 +121,16 @@ func (s *sweeps) replaceAudit(next *context.CancelFunc) {
 
 // blameFor returns ambient, unless the finding is a write that the watcher missed.
 func (t *tx) blameFor(f finding, heard bool, ambient *blame) *blame {
+	at := positionAt(time.Unix(0, f.stat.ctime))
+	// Closing a mapping is heard, whenever it was written. File times say nothing once the clock has been set back.
+	late := at+position(tick.Microseconds()) < t.settled && t.settled <= positionAt(time.Now())
 	// An unchanged stat with other content is a write that came between the stat and the read.
-	if !t.sweeps.relied || heard || !f.hasContent() || f.stat.inode != f.was.inode || f.stat == f.was {
+	if !t.sweeps.relied || heard && !late || f.stat.inode != f.was.inode || f.stat == f.was {
 		return ambient
 	}
-	at := positionAt(time.Unix(0, f.stat.ctime))
 	within := func(lag time.Duration) []*window {
 		return slices.DeleteFunc(slices.Concat(t.sweeps.unswept, t.windows), func(w *window) bool {
-			return at+position(lag.Microseconds()) < w.from || w.to != 0 && at > w.to
+			return at+position(lag.Microseconds()) < w.from || w.To != 0 && at > w.To
 		})
 	}
 	running := within(0)

@@ -87,13 +87,13 @@ func (w *walk) entry(path string) entry {
 }
 
 // whole walks the workspace.
-func (w *walk) whole() {
+func (w *walk) whole(rules *workspace.Ignore) {
 	old := w.entry("")
 	if root := w.ws.Root(); root == filepath.Dir(root) || w.isHome() {
 		w.skip("", stat{}, old, wholeHome, scope{silent: true})
 		return
 	}
-	w.enter("", stat{mode: fs.ModeDir}, old, scope{rules: w.ws.Ignore(), silent: old.Kind == absent})
+	w.enter("", stat{mode: fs.ModeDir}, old, scope{rules: rules, silent: old.Kind == absent})
 }
 
 func (w *walk) visit(path string, st stat, old entry, in scope) {

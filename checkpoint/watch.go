@@ -27,8 +27,9 @@ type watching struct {
 	watcher *watcher
 	started bool
 	always  bool
-	root    uint64 // The inode of the root that is watched.
-	sound   bool   // Every captured folder is watched, and no event was lost.
+	root    uint64            // The inode of the root that is watched.
+	rules   *workspace.Ignore // The root's, as of the last capture.
+	sound   bool              // Every captured folder is watched, and no event was lost.
 }
 
 func (w *watching) close() { w.watcher.close() }
@@ -48,10 +49,10 @@ func (l *Log) find(ctx context.Context, how method, dirty map[string]struct{}) (
 	if !w.started {
 		w.start(l.opts.Env.Get("AGENT_LSP_WATCH"))
 	}
-	// No event tells of a root that is replaced while some process is still in it.
-	root := lstat(l.ws.Root()).inode
-	w.sound = w.watcher.drain(dirty) && root == w.root && w.sound
-	w.root = root
+	// No event tells of a root that is replaced while some process is still in it, nor of rules from outside the workspace.
+	root, rules := lstat(l.ws.Root()).inode, l.ws.Ignore()
+	w.sound = w.watcher.drain(dirty) && root == w.root && rules.Same(w.rules) && w.sound
+	w.root, w.rules = root, rules
 	if how == byEvents && w.sound {
 		if targets, ok := l.targets(dirty); ok {
 			walk := l.newWalk(ctx, w.watcher, walkers())
@@ -65,7 +66,7 @@ func (l *Log) find(ctx context.Context, how method, dirty map[string]struct{}) (
 		}
 	}
 	walk := l.newWalk(ctx, w.watcher, walkers())
-	walk.whole()
+	walk.whole(rules)
 	found, err := walk.wait()
 	return found, bySweep, err
 }
@@ -85,7 +86,7 @@ func (l *Log) targets(dirty map[string]struct{}) (map[string]scope, bool) {
 		return nil, false
 	}
 	maps.Copy(dirty, l.index.linked)
-	targets, rules := map[string]scope{}, map[string]*workspace.Ignore{}
+	targets, rules := map[string]scope{}, map[string]*workspace.Ignore{"": l.watching.rules}
 	for path := range dirty {
 		if parent, base := split(path); base == ".gitignore" || base == ".git" {
 			path = parent
@@ -110,9 +111,6 @@ func (l *Log) targets(dirty map[string]struct{}) (map[string]scope, bool) {
 // target goes down to a path, and stops early at a folder that must be walked as a
 // whole: one that is not indexed, or is ignored and so has a budget.
 func (l *Log) target(path string, rules map[string]*workspace.Ignore) (string, scope) {
-	if rules[""] == nil {
-		rules[""] = l.ws.Ignore()
-	}
 	in := rules[""]
 	for _, dir := range slices.Backward(slices.Collect(ancestors(path))) {
 		if rules[dir] == nil {

@@ -21,17 +21,24 @@ const (
 
 // window is a time in which changes may be a command's. Log.mu guards it.
 type window struct {
-	author   Author
-	from, to position // from also names its intent.
-	git      gitState
-	job      bool // It runs in the background.
-	ending   bool // The next capture is its last.
-	lost     bool // Its end was not seen.
-	changes  []change
+	course
+	author  Author
+	from    position // It also names the intent.
+	git     gitState // As of from.
+	ending  bool     // The next capture is its last.
+	changes []change
+}
+
+// course is how a command went, which outlasts a restart if the command is unswept.
+type course struct {
+	To    position `json:"to"`             // Zero while it runs.
+	Job   bool     `json:"job,omitzero"`   // It runs in the background.
+	Lost  bool     `json:"lost,omitzero"`  // Its end was not seen.
+	Moved bool     `json:"moved,omitzero"` // It has ended, and moved HEAD or the stash.
 }
 
 // attended reports whether an Op waits for its end.
-func (w *window) attended() bool { return !w.job && !w.lost }
+func (w *window) attended() bool { return !w.Job && !w.Lost }
 
 func (w *window) saw(c change) {
 	if c.path != "" {
@@ -47,7 +54,7 @@ func (t *tx) blame(windows []*window) *blame {
 	if len(windows) == 0 {
 		return &blame{change: change{By: rpc.AuthorUser, Since: t.settled}}
 	}
-	who := &blame{tell: slices.DeleteFunc(slices.Clone(windows), func(w *window) bool { return w.job })}
+	who := &blame{tell: slices.DeleteFunc(slices.Clone(windows), func(w *window) bool { return w.Job })}
 	if len(who.tell) == 0 {
 		who.tell, who.Doubt = slices.Clone(windows), "it changed between steps while a background job was running"
 	}
@@ -56,8 +63,8 @@ func (t *tx) blame(windows []*window) *blame {
 		if turn := string(w.author.Turn); !slices.Contains(who.groups, turn) {
 			who.groups = append(who.groups, turn)
 		}
-		who.Moved = who.Moved || t.gitNow().movedSince(w.git)
-		if w.lost {
+		who.Moved = who.Moved || w.Moved || w.To == 0 && t.gitNow().movedSince(w.git)
+		if w.Lost {
 			who.Doubt = "it changed during or after a command whose end was not seen"
 		}
 	}
@@ -69,11 +76,11 @@ func (t *tx) blame(windows []*window) *blame {
 
 func (t *tx) closeWindows(ending []*window) {
 	for _, w := range ending {
-		w.to = t.clock.next()
+		w.To, w.Moved = t.clock.next(), t.gitNow().movedSince(w.git)
 		t.windows = slices.DeleteFunc(t.windows, func(open *window) bool { return open == w })
 		if t.sweeps.relied {
-			t.b.SetJSON(w.from.under(intentKeys), intent{Author: w.author, Ended: w.to})
-			t.sweeps.unswept = append(t.sweeps.unswept, &window{author: w.author, from: w.from, to: w.to, git: w.git, job: w.job, lost: w.lost})
+			t.b.SetJSON(w.from.under(intentKeys), intent{Author: w.author, Ended: w.course})
+			t.sweeps.unswept = append(t.sweeps.unswept, &window{course: w.course, author: w.author, from: w.from})
 		} else {
 			t.b.Delete(w.from.under(intentKeys))
 		}
@@ -148,7 +155,7 @@ func (o *Op) End(ctx context.Context) error {
 // Background marks the start of a background job. Until ended returns, changes
 // between steps are uncertain, and count as a's. ended waits for a capture.
 func (l *Log) Background(a Author) (ended func()) {
-	w := &window{author: a.brief(), from: l.clock.next(), git: readGit(l.ws.Root()), job: true}
+	w := &window{author: a.brief(), from: l.clock.next(), git: readGit(l.ws.Root()), course: course{Job: true}}
 	l.logError(l.update(func(t *tx) {
 		t.windows = append(t.windows, w)
 		t.b.SetJSON(w.from.under(intentKeys), intent{Author: w.author})

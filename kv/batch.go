@@ -64,6 +64,9 @@ func (b *Batch) OnDone(f func(committed bool)) { b.done = append(b.done, f) }
 // Commit applies the batch and returns once it is durable, together with
 // every batch committed before it. Readers may see it a moment earlier.
 func (b *Batch) Commit() error {
+	if b.Empty() {
+		b.note(b.batch.LogData(nil, nil)) // Pebble does not sync for an empty batch.
+	}
 	failpoint.Hit("kv.beforeSync")
 	err := b.commit(pebble.Sync)
 	failpoint.Hit("kv.afterSync")
@@ -130,11 +133,7 @@ func (b *Batch) note(err error) {
 }
 
 // Sync makes every committed batch durable.
-func (db *DB) Sync() error {
-	b := db.NewBatch()
-	b.note(b.batch.LogData(nil, nil)) // Pebble does not sync for an empty batch.
-	return b.Commit()
-}
+func (db *DB) Sync() error { return db.NewBatch().Commit() }
 
 // Settle returns once what has been read from Commit and CommitAhead is durable.
 // It is for readers that share no lock with the writer, since Pebble shows a batch before its sync ends.

@@ -3,6 +3,7 @@ package kv_test
 import (
 	"bytes"
 	"context"
+	"errors"
 	"math/rand/v2"
 	"strings"
 	"sync/atomic"
@@ -37,6 +38,30 @@ func TestANewStoreSurvivesPowerLossWithTheFoldersAboveIt(t *testing.T) {
 }
 
 // The disk fails from its nth write on, for every n of a life that opens, commits, changes logs, ingests, compacts and reopens.
+func TestWhatRanAheadIsDurableOnceSettled(t *testing.T) {
+	for _, emptyCommit := range []bool{false, true} {
+		disk := vfs.NewCrashableMem()
+		db, err := kv.Open("/store", kv.Options{FS: disk})
+		if err != nil {
+			t.Fatal(err)
+		}
+		b := db.NewBatch()
+		b.Set("key", nil)
+		if _, err = b.CommitAhead(); err == nil && emptyCommit {
+			err = db.Update(func(*kv.Batch) error { return nil })
+		}
+		err = errors.Join(err, db.Settle())
+		after, errOpen := kv.Open("/store", kv.Options{FS: disk.CrashClone(vfs.CrashCloneCfg{})})
+		if errOpen != nil {
+			t.Fatal(errOpen)
+		}
+		_, errGet := after.Get("key")
+		if err := errors.Join(err, errGet, after.Close(), db.Close()); err != nil {
+			t.Errorf("with an empty commit in between %v: %v", emptyCommit, err)
+		}
+	}
+}
+
 func TestAFailingDiskIsReportedAtOnceAndLosesNothing(t *testing.T) {
 	for n, failed := int64(1), true; failed && !t.Failed(); n++ {
 		disk, cause := vfs.NewCrashableMem(), []error{syscall.ENOSPC, syscall.EIO}[n%2]

@@ -45,7 +45,11 @@ func (t *Thread) Cancel() error {
 			err = member.End(rpc.StatusCancelled, nil, "")
 		}
 	}
-	return cmp.Or(err, t.shed())
+	err = cmp.Or(err, t.shed())
+	for _, member := range working {
+		member.Waiting = 0 // It may count approvals of a sub-agent that was shed.
+	}
+	return err
 }
 
 // Recover settles what was in flight when the last owner stopped or died, in

@@ -30,6 +30,7 @@ type rules struct {
 	// rule that lets all folders through, and is asked about entries as files.
 	// For folders there is a copy whose patterns have lost their final slash.
 	files, folders *gitignore.Matcher
+	text           []byte
 	// A path loses skip bytes and gains lead to become relative to the file's folder.
 	skip int
 	lead string
@@ -72,7 +73,19 @@ func (r *rules) from(dir string) *rules {
 	if r == nil {
 		return nil
 	}
-	return &rules{files: r.files, folders: r.folders, lead: dir[r.skip:], next: r.next.from(dir)}
+	return &rules{files: r.files, folders: r.folders, text: r.text, lead: dir[r.skip:], next: r.next.from(dir)}
+}
+
+// Same reports whether two readings of one folder's rules are equal. Nil equals none.
+func (i *Ignore) Same(other *Ignore) bool {
+	if other == nil {
+		return false
+	}
+	a, b := i.rules, other.rules
+	for a != nil && b != nil && a.lead == b.lead && bytes.Equal(a.text, b.text) {
+		a, b = a.next, b.next
+	}
+	return a == nil && b == nil
 }
 
 // Enter returns the rules of a folder at any depth below i's. A nested repository
@@ -145,7 +158,7 @@ func (i *Ignore) add(file string) {
 			folders = append(folders, line...)
 		}
 	}
-	i.rules = &rules{files: compile(data), folders: compile(folders), skip: len(i.dir), next: i.rules}
+	i.rules = &rules{files: compile(data), folders: compile(folders), text: data, skip: len(i.dir), next: i.rules}
 }
 
 func compile(patterns []byte) *gitignore.Matcher {

@@ -4,19 +4,23 @@ import (
 	"os"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/agent-lsp/agent-lsp/internal/harness"
 	"github.com/agent-lsp/agent-lsp/rpc"
 )
 
 // eachWatcher runs a test with no watcher, with one, and with one that reaches its limit.
-func eachWatcher(t *testing.T, test func(*testing.T, *project)) {
+// With setup scripts, the project is a repository.
+func eachWatcher(t *testing.T, test func(*testing.T, *project), setup ...string) {
 	t.Parallel()
+	git := len(setup) > 0
 	for _, watch := range []string{"off", "on", "4"} {
 		t.Run(watch, func(t *testing.T) {
 			t.Parallel()
 			content := files{"a": "a\n", "d/b": "b\n", "d/e/c": "c\n", "mapped": "old\n"}
-			test(t, start(t, harness.Config{Files: content, Env: []string{"AGENT_LSP_WATCH=" + watch}}))
+			config := harness.Config{Files: content, Git: git, Env: []string{"AGENT_LSP_WATCH=" + watch}}
+			test(t, start(t, config, setup...))
 		})
 	}
 }
@@ -85,25 +89,73 @@ func TestWritesWithoutEventsKeepTheirAuthors(t *testing.T) {
 	})
 }
 
+func TestWriteWithoutAnEventIsJudgedLikeAnyOther(t *testing.T) {
+	eachWatcher(t, func(_ *testing.T, p *project) {
+		p.plan(p.since(p.turn(shell(p.unheard("large", "x")))), "restore unrestorable large")
+
+		const move = "git reset -q --soft HEAD~"
+		p.plan(p.since(p.turn(harness.Together(shell(p.unheard("a", "x")), shell(move)))), "restore ok a")
+		p.arm("agent.dispatched=kill@2")
+		p.plan(p.since(p.crashIn(shell(p.unheard("a", "y")+"; "+move), shell("touch ."))), "restore held a")
+	}, "truncate -s 70M large; for i in 1 2; do git commit -q --allow-empty -m $i; done")
+}
+
+func TestFolderThatEntersCaptureBetweenStepsIsFollowed(t *testing.T) {
+	eachWatcher(t, func(_ *testing.T, p *project) {
+		for dir, script := range map[string]string{"out": "rm out/CACHEDIR.TAG", "venv": ": >.git/info/exclude"} {
+			turn := p.turn(harness.Together(shell(script), shell("echo x >>"+dir+"/f")))
+			p.plan(p.since(turn), "restore ok "+dir+"/f")
+		}
+	}, "mkdir -p .git/info out venv; echo out >.gitignore; echo venv >.git/info/exclude; touch out/CACHEDIR.TAG out/f venv/f")
+}
+
+// writeMapped changes the file "mapped" through a mapping, which stays open until unmap.
+func (p *project) writeMapped() (unmap func()) {
+	f, err := os.OpenFile(p.Path("mapped"), os.O_RDWR, 0)
+	if err != nil {
+		p.T.Fatal(err)
+	}
+	defer f.Close()
+	memory, err := syscall.Mmap(int(f.Fd()), 0, 3, syscall.PROT_WRITE, syscall.MAP_SHARED)
+	if err != nil {
+		p.T.Fatal(err)
+	}
+	copy(memory, "new")
+	return func() { _ = syscall.Munmap(memory) }
+}
+
 func TestWritesThroughMappingsAreSeen(t *testing.T) {
-	eachWatcher(t, func(t *testing.T, p *project) {
-		for _, unmap := range []bool{true, false} {
+	eachWatcher(t, func(_ *testing.T, p *project) {
+		for _, closed := range []bool{true, false} {
 			turn, release := p.held(p.thread, "true >>a", "true")
-			f, err := os.OpenFile(p.Path("mapped"), os.O_RDWR, 0)
-			if err != nil {
-				t.Fatal(err)
-			}
-			memory, err := syscall.Mmap(int(f.Fd()), 0, 3, syscall.PROT_WRITE, syscall.MAP_SHARED)
-			if f.Close(); err != nil {
-				t.Fatal(err)
-			}
-			if copy(memory, "new"); unmap {
-				_ = syscall.Munmap(memory)
+			unmap := p.writeMapped()
+			if closed {
+				unmap()
 			}
 			release()
 			p.apply(p.plan(p.since(turn), "restore ok mapped"))
 			p.Expect("mapped", "old\n")
 		}
+	})
+}
+
+func TestUsersMappingThatClosesDuringACommandStaysTheirs(t *testing.T) {
+	eachWatcher(t, func(_ *testing.T, p *project) {
+		gate := p.Dir("gates") + "/gate"
+		p.Sh("mkfifo " + gate)
+		second := shell("touch " + gate + ".reached; read <" + gate)
+		second.Text, second.Hold = "thinking", "thought"
+		turn := p.e.Start(p.thread, "go", shell("echo x >made"), second)
+		harness.Await(p.e, rpc.TurnDelta, nil)
+		p.history("a") // Waits for the audit.
+		unmap, written := p.writeMapped(), time.Now()
+		p.Eventually("file times can tell the write from the command", func() bool { return time.Since(written) > 50*time.Millisecond })
+		p.Model.Release("thought")
+		p.Eventually("the command runs", func() bool { return p.Read(gate+".reached") != harness.Absent })
+		unmap()
+		p.Sh("echo >" + gate)
+		p.e.Completed(turn)
+		p.plan(p.since(turn), "delete ok made")
 	})
 }
 
