@@ -8,7 +8,5 @@ export default defineConfig({
   timeout: 300_000,
   expect: { timeout: 60_000 },
   maxFailures: 3,
-  // VS Code moves the focus by itself at times. A test that needed its retry is listed as flaky.
-  retries: process.env.CI ? 1 : 0,
   reporter: 'list',
 });

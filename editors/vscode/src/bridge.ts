@@ -44,6 +44,19 @@ export interface Comparison {
   after?: string;
 }
 
+/** A rewind to show before it is applied. */
+export interface Preview {
+  title: string;
+  /** The label of the button that applies it. */
+  verb: string;
+  params: rpc.PlanParams;
+}
+
+/** Whether a rewind changes the file without being forced to. */
+export function reverts({ status }: rpc.PlanFile): boolean {
+  return status === 'ok' || status === 'merged';
+}
+
 /** What the host knows and the view draws. */
 export interface Shared {
   connection: Connection;
@@ -62,6 +75,7 @@ export interface Shared {
 /** What the view asks of the host. */
 export interface HostActions {
   ready: null;
+  focused: boolean;
   run: { command: ViewCommand };
   showThread: { threadId: string };
   openFile: { path: string; line?: number };
@@ -79,7 +93,6 @@ export type ViewCommand =
   | 'fork'
   | 'manageTrust'
   | 'mcp'
-  | 'newThread'
   | 'openFolder'
   | 'restart'
   | 'rules'
@@ -92,9 +105,9 @@ export type ViewCommand =
 export type ViewAction =
   | { action: 'focus' }
   | { action: 'focusApproval' }
-  | { action: 'compose'; text?: string; attachments: rpc.Part[] }
+  | { action: 'compose'; attachments: rpc.Part[] }
   | { action: 'send'; input: rpc.Part[] }
-  | { action: 'preview'; title: string; params: rpc.PlanParams }
+  | ({ action: 'preview' } & Preview)
   | { action: 'rewound'; result: rpc.ApplyResult };
 
 export type FromView = { id: number } & (

@@ -69,7 +69,7 @@ test('an approval out of sight gets a badge and a notification without links', a
   await expect(editor.icon).toHaveAttribute('aria-selected', 'false');
   await model.release('hide');
 
-  const toast = editor.page.locator('.notification-toast', { hasText: 'needs approval' });
+  const toast = editor.toast('needs approval');
   await expect(toast).toContainText('command:workbench');
   await expect(toast.locator('.notification-list-item-message a')).toHaveCount(0);
   await expect(editor.icon.locator('.badge-content')).toHaveText('1');

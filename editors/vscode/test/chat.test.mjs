@@ -20,6 +20,28 @@ test('a reply streams as Markdown, and its paths open files', async ({ editor, s
   await expect(editor.tab('sum.go')).toBeVisible();
 });
 
+test('a block too long to draw at once loses nothing', async ({ editor, model }) => {
+  const numbers = Array.from({ length: 700 }, (_, i) => `number-${i + 1}`);
+  const blocks = [
+    numbers.map((text) => `**${text}**`).join(' '),
+    numbers.map((text) => `1. ${text}`).join('\n'),
+    `| Head |\n|---|\n${numbers.map((text) => `| ${text} |`).join('\n')}`,
+    `\`\`\`\n${numbers.join('\n')}\n\`\`\``,
+  ];
+  await model.script({ deltas: `${blocks.join('\n\n')}\n\nCounted.`.match(/.{1,333}/gs), pauseMs: 3 });
+  await editor.send('Count');
+  await editor.answered('Counted.');
+  for (const selector of ['strong', 'li', 'td'])
+    expect(await editor.transcript.locator(selector).allTextContents()).toEqual(numbers);
+  expect(
+    await editor.transcript
+      .locator('ol')
+      .last()
+      .evaluate((list) => list.start + list.children.length),
+  ).toBe(701);
+  expect(await editor.transcript.locator('pre').textContent()).toBe(`${numbers.join('\n')}\n`);
+});
+
 test('text from the model, files and commands stays text', async ({ editor, session }) => {
   const html = '<img src="http://127.0.0.1:1/a.png" onerror="document.title=1"><script>document.title=1</script>';
   const links = '[run](command:workbench.action.closeSidebar) [js](javascript:alert(1)) [web](http://127.0.0.1:1/)';
@@ -90,13 +112,16 @@ test('files, commands, the selection and pasted images reach the model', async (
   await expect(editor.transcript.getByRole('img')).toHaveJSProperty('naturalWidth', 8);
 });
 
-test('a running turn can be steered, queued behind, stopped and resumed', async ({ editor, model }) => {
+test('a running turn can be steered, queued behind, stopped and resumed', async ({ editor, session, model }) => {
+  session.write('queued.txt', 'attached words');
   await model.script(use('glob', { pattern: '*.none' }, { text: 'Looking.', hold: 'look' }), say('Steered.'));
   await model.script(say('Half', { hold: 'never' }), say('Resumed.'));
   await editor.send('Start');
   await expect(editor.transcript).toContainText('Looking.');
   await editor.send('Turn left');
   await editor.send('Not this', 'Alt+Enter');
+  await editor.composer.fill('@queued');
+  await editor.chat.getByRole('option', { name: 'queued.txt' }).click();
   await editor.send('Then thsi', 'Alt+Enter');
   const waiting = (text) => editor.chat.locator('.dock .row', { hasText: text });
   await editor.button('Withdraw', waiting('Not this')).click();
@@ -112,6 +137,7 @@ test('a running turn can be steered, queued behind, stopped and resumed', async 
   await editor.button('Resume').click();
   await editor.answered('Resumed.');
   await expect(editor.transcript.getByRole('article', { name: 'You' })).toHaveText([/Start/, /Turn left/, /Then this/]);
+  expect((await model.request(3)).said).toContain('attached words');
 });
 
 test('a provider’s failures show, and the turn can be retried', async ({ editor, model }) => {

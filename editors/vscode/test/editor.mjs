@@ -15,6 +15,7 @@ export class Editor {
     this.approval = this.chat.getByRole('group', { name: /^Approval/ });
     this.dialog = this.chat.getByRole('dialog');
     this.picker = this.page.locator('.quick-input-widget');
+    this.pickerInput = this.picker.locator('.quick-input-box input');
     this.statusItem = this.page.locator('[id="agent-lsp.agent-lsp.agentLsp.status"]');
     this.icon = this.page.locator('.activitybar').getByRole('tab', { name: /^Agent/ });
     this.lines = this.page.locator('.editor-instance .monaco-editor[data-uri] .view-lines').first();
@@ -29,22 +30,19 @@ export class Editor {
   }
 
   /** Picks a row of the open quick pick. */
-  pick(label, options) {
-    return this.picker.locator('.monaco-list-row').getByText(label, { exact: true }).first().click(options);
+  pick(label) {
+    return this.picker.locator('.monaco-list-row').getByText(label, { exact: true }).first().click();
   }
 
   async enter(text) {
-    await this.picker.locator('.quick-input-box input').fill(text);
-    await this.page.keyboard.press('Enter');
+    await this.pickerInput.fill(text);
+    await this.pickerInput.press('Enter');
   }
 
   async quickOpen(text, label) {
-    // A picker closes when something else takes the focus, and does not list what is registered later.
-    await expect(async () => {
-      await this.page.keyboard.press('F1');
-      await this.picker.locator('.quick-input-box input').fill(text, { timeout: 3000 });
-      await this.pick(label, { timeout: 5000 });
-    }).toPass({ timeout: 90_000 });
+    await this.page.keyboard.press('F1');
+    await this.pickerInput.fill(text);
+    await this.pick(label);
   }
 
   command(title) {
@@ -54,6 +52,10 @@ export class Editor {
   async open(path) {
     await this.quickOpen(`${this.session.folder}/${path}`, path.split('/').at(-1));
     await expect(this.page.locator(`.monaco-editor.focused[data-uri$="/${path}"]`)).toBeVisible();
+  }
+
+  reload() {
+    return Promise.all([this.page.waitForEvent('load'), this.command('Developer: Reload Window')]);
   }
 
   async showChat() {
@@ -69,12 +71,28 @@ export class Editor {
     await this.command('View: Close All Editors');
   }
 
+  async closeEditors() {
+    if (await this.tab().count()) await this.command('View: Close All Editors');
+    await expect(this.tab()).toHaveCount(0);
+  }
+
+  /** Answers the open set-up, whose questions are found by a part of their prompt. */
+  async chooseProvider(name, answers) {
+    await this.pick(name);
+    for (const [prompt, answer] of Object.entries(answers)) {
+      await expect(this.picker).toContainText(prompt);
+      await this.enter(answer);
+    }
+  }
+
   async connectProvider() {
     await this.button('Connect a provider').click();
-    await this.pick('Anthropic');
-    await expect(this.picker).toContainText('Your API key');
-    await this.enter('dummy-anthropic-key');
-    await expect(this.chat.getByText('What shall we work on?')).toBeVisible();
+    await this.chooseProvider('Anthropic', { 'Your API key': 'dummy-anthropic-key' });
+    await expect(this.button(/^Model: claude/)).toBeVisible();
+  }
+
+  toast(text) {
+    return this.page.locator('.notification-toast', { hasText: text });
   }
 
   /** Leaves an empty chat and no editors, whatever the window has been through. */
@@ -84,7 +102,7 @@ export class Editor {
     if (await this.transcript.isVisible()) await this.button('Back to the start').click();
     await expect(this.chat.locator('.welcome h1')).toBeVisible();
     if (await this.button('Connect a provider').isVisible()) await this.connectProvider();
-    if (await this.tab().count()) await this.command('View: Close All Editors');
+    await this.closeEditors();
     await this.composer.fill('');
   }
 

@@ -111,3 +111,23 @@ test('editing a past message rewinds and resends', async ({ editor, session, mod
   expect((await model.request(3)).said).not.toContain('Make a cat');
   expect(session.read('cat.txt')).toBeUndefined();
 });
+
+test('a named checkpoint is restored', async ({ editor, session }) => {
+  const create = async (name) => {
+    await editor.command('Agent: Create Checkpoint...');
+    await expect(editor.picker).toContainText('Create a checkpoint');
+    await editor.enter(name);
+  };
+  session.write('saved.txt', 'good\n');
+  await create('All well');
+  await expect(editor.toast('Created the checkpoint')).toBeVisible();
+  await create('The same');
+  await expect(editor.toast('as they were at “All well”')).toBeVisible();
+
+  await editor.setMode('Auto');
+  await editor.turn('Spoil it', edit('saved.txt', 'good', 'bad'), say('Spoilt.'));
+  await editor.command('Agent: Restore Checkpoint...');
+  await editor.pick('All well');
+  await editor.button('Restore', editor.dialog).click();
+  await editor.expectFile('saved.txt', 'good\n');
+});

@@ -23,6 +23,8 @@ const settings = {
   'telemetry.telemetryLevel': 'off',
   'window.dialogStyle': 'custom',
   'workbench.editor.useModal': 'off',
+  // VS Code focuses an editor some time after it opens, which would close a picker opened meanwhile.
+  'workbench.quickOpen.closeOnFocusLost': false,
   'workbench.reduceMotion': 'on',
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
   'workbench.startupEditor': 'none',

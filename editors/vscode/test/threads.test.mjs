@@ -15,12 +15,18 @@ async function choose(editor, row, item) {
   await editor.page.keyboard.press('Enter');
 }
 
+/** Answers a file dialog, once it has listed its folder. */
+async function enterPath(editor, path) {
+  await expect(editor.picker.locator('.monaco-list-row').first()).toHaveAttribute('aria-label', '..');
+  await editor.enter(path);
+}
+
 test.afterEach(async ({ editor }) => {
   await editor.command('Agent: Clear Thread Search');
   await editor.button('Threads Section', editor.page).click({ position: { x: 10, y: 10 } });
 });
 
-test('threads are found, renamed, forked, exported, archived and deleted', async ({ editor }) => {
+test('threads are found, renamed, forked, exported, archived, deleted and imported', async ({ editor, session }) => {
   await editor.turn('Tell me of the axolotl', say('It never grows up.'));
   const rows = await search(editor, 'AXOLOTL');
   await expect(rows).toHaveCount(1);
@@ -46,7 +52,18 @@ test('threads are found, renamed, forked, exported, archived and deleted', async
   await expect(rows).toHaveCount(0);
   await editor.command('Agent: Show Archived Threads');
   await expect(rows).toHaveText([/Amphibians/]);
+
+  await choose(editor, rows, 'Export Thread');
+  await editor.pick('Archive');
+  await enterPath(editor, `${session.folder}/amphibians.thread`);
+  await expect(editor.toast('Exported the thread')).toBeVisible();
+  await choose(editor, rows, 'Delete Thread');
+  await editor.button('Delete', editor.page.getByRole('dialog')).click();
+  await expect(rows).toHaveCount(0);
   await editor.command('Agent: Show Active Threads');
+  await editor.command('Agent: Import Thread...');
+  await enterPath(editor, `${session.folder}/amphibians.thread`);
+  await editor.answered('It never grows up.');
 });
 
 test('the tree shows running and unread threads, and returns to a branch', async ({ editor, model }) => {

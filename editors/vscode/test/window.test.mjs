@@ -14,7 +14,7 @@ test('a running turn, an approval and the draft are there after a reload', async
   await expect(editor.approval).toBeVisible();
   await editor.composer.fill('half a thought');
 
-  await Promise.all([editor.page.waitForEvent('load'), editor.command('Developer: Reload Window')]);
+  await editor.reload();
   await editor.showChat();
   await expect(editor.composer).toHaveValue('half a thought');
   await editor.button('Approve').click();
@@ -49,6 +49,19 @@ test('a binary that is missing is named, and the chat recovers', async ({ editor
   await editor.turn('Are you back?', say('I am.'));
 });
 
+test('the list of MCP servers follows them as they start, and says why one failed', async ({ editor, session }) => {
+  const config = '../home/.config/agent-lsp/config.toml';
+  const script = 'until [ -e give-up ]; do sleep 0.05; done; echo no database >&2; exit 1';
+  session.write(config, `[mcp_servers.slow]\ncommand = "sh"\nargs = ["-c", "${script}"]\n`);
+  await editor.command('Agent: Show MCP Servers');
+  await expect(editor.picker).toContainText('connecting');
+  session.write('give-up', '');
+  await expect(editor.picker).toContainText('failed');
+  await editor.pick('slow');
+  await expect(editor.toast('no database')).toBeVisible();
+  session.write(config, '');
+});
+
 test('each folder of a workspace has its own server', async ({ editor, session, model }) => {
   const second = join(session.folder, 'second');
   mkdirSync(second);
@@ -66,4 +79,23 @@ test('each folder of a workspace has its own server', async ({ editor, session, 
   await editor.button('Approve').click();
   await editor.answered('In the second.');
   expect([session.read('here.txt'), session.read('second/here.txt')]).toEqual([undefined, 'second\n']);
+
+  await editor.open('second/here.txt');
+  await expect(editor.page.locator('.codelens-decoration a', { hasText: 'Keep' })).toBeVisible();
+
+  // An approval in the folder that is not shown leads back to it.
+  await model.script(
+    use('write_file', { path: 'later.txt', content: '' }, { text: 'Soon.', hold: 'other' }),
+    say('Later.'),
+  );
+  await editor.send('Write later');
+  await expect(editor.transcript).toContainText('Soon.');
+  await editor.button('second').click();
+  await editor.pick('project');
+  await expect(editor.button('project')).toBeVisible();
+  await model.release('other');
+  await editor.button('Show', editor.toast('needs approval')).click();
+  await editor.button('Approve').click();
+  await editor.answered('Later.');
+  expect(session.read('second/later.txt')).toBe('');
 });

@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import { codeOf, messageOf } from '../bridge';
 import type { FromView, HostActions, Params, Method, Shared, ToView, ViewAction } from '../bridge';
 import type { Folders } from './folders';
-import { registerCommands } from './ui';
+import { registerCommands, setContext } from './ui';
 
 type Handlers = { [A in keyof HostActions]?: (params: HostActions[A]) => unknown };
 
@@ -43,6 +43,8 @@ export class Chat implements vscode.WebviewViewProvider {
     });
     this.handle({
       ready: () => this.greet(),
+      // VS Code's own focusedView does not name a webview.
+      focused: (focused) => setContext('chatFocused', focused),
       run: ({ command }) => vscode.commands.executeCommand(`agentLsp.${command}`),
       showThread: ({ threadId }) => folders.show(folders.require().server, threadId),
     });
@@ -88,6 +90,7 @@ export class Chat implements vscode.WebviewViewProvider {
     view.onDidDispose(() => {
       this.view = undefined;
       this.ready = false;
+      setContext('chatFocused', false);
     });
   }
 

@@ -37,14 +37,11 @@ export function registerEditor(context: vscode.ExtensionContext, folders: Folder
   registerCommands(context, {
     addSelection: () => {
       const editor = vscode.window.activeTextEditor;
-      if (!editor) return chat.ask({ action: 'focus' });
+      if (!editor || editor.selection.isEmpty) return chat.ask({ action: 'focus' });
       const { document, selection } = editor;
-      const onDisk = document.uri.scheme === 'file';
-      const range = selection.isEmpty && !onDisk ? new vscode.Range(0, 0, document.lineCount, 0) : selection;
-      const part = partOf(turnTo(document.uri), document.uri, range);
       // The text goes along, because the lines may move before the message is sent.
-      if (!range.isEmpty) part.text = document.getText(range);
-      if (!onDisk) part.path = document.uri.path;
+      const part = { ...partOf(turnTo(document.uri), document.uri, selection), text: document.getText(selection) };
+      if (document.uri.scheme !== 'file') part.path = document.uri.path;
       return chat.ask({ action: 'compose', attachments: [part] });
     },
     addFile: (clicked: vscode.Uri, selected: vscode.Uri[] = [clicked]) => {

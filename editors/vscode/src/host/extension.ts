@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { Activity } from './activity';
 import { registerApprovalDiffs } from './approval-diffs';
 import { Chat } from './chat';
+import { registerCheckpointCommands } from './checkpoint-commands';
 import { registerContent } from './content';
 import { watchDiagnostics } from './diagnostics';
 import { registerEditor } from './editor';
@@ -12,6 +13,7 @@ import { Review } from './review';
 import { registerStatusBar } from './status-bar';
 import { registerThreadCommands } from './thread-commands';
 import { ThreadTree } from './thread-tree';
+import { registerWalkthrough } from './walkthrough';
 import { registerWorkspaceCommands } from './workspace-commands';
 
 let folders: Folders | undefined;
@@ -28,6 +30,8 @@ export function activate(context: vscode.ExtensionContext): void {
   registerContent(context, folders, chat);
   registerEditor(context, folders, chat);
   registerThreadCommands(context, folders, chat, tree);
+  registerCheckpointCommands(context, folders, chat);
+  registerWalkthrough(folders, provider);
   registerWorkspaceCommands(context, folders, chat, provider);
   context.subscriptions.push(watchDiagnostics());
   folders.update();

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { reverts } from '../bridge';
 import type * as rpc from '../protocol';
 import type { Chat } from './chat';
 import { openDiffs, sidesOf } from './content';
@@ -71,10 +72,10 @@ export class Review {
     const { server, threadId } = this.require();
     const params: rpc.PlanParams = { threadId, scope: 'files', ...this.unkept(selection) };
     const plan = selection.paths && (await server.call('rewind/plan', params));
-    if (plan?.files.every(({ status }) => status === 'ok' || status === 'merged')) {
+    if (plan?.files.every(reverts)) {
       this.chat.post({ action: 'rewound', result: await server.call('rewind/apply', { planId: plan.planId }) });
     } else {
-      await this.chat.ask({ action: 'preview', title: 'Revert changes', params });
+      await this.chat.ask({ action: 'preview', title: 'Revert changes', verb: 'Revert', params });
     }
   }
 

@@ -12,6 +12,7 @@ import { log } from './ui';
 const events: ServerEvent['method'][] = [
   'approval/requested',
   'approval/resolved',
+  'mcp/updated',
   'thread/deleted',
   'thread/entry',
   'thread/updated',
@@ -50,9 +51,9 @@ export class Server {
     return this.folder.uri.toString();
   }
 
-  /** Sends a request, once a start that is under way has ended. */
+  /** Sends a request, once no start or stop is under way. */
   async call<M extends Method>(method: M, params: Params<M>): Promise<Result<M>> {
-    await this.transition;
+    for (let awaited; awaited !== this.transition;) await (awaited = this.transition);
     if (!this.client) throw new CallError('the agent is not running: run "Agent: Restart Server"');
     try {
       return await this.client.sendRequest<Result<M>>(method, params);

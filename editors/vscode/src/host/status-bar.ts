@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { count } from '../wording';
 import type { Activity } from './activity';
 import type { ThreadTree } from './thread-tree';
-import { coalesce } from './ui';
+import { coalesce, setContext } from './ui';
 
 /** Shows the agent's activity in the status bar and as a badge on its icon. */
 export function registerStatusBar(context: vscode.ExtensionContext, activity: Activity, tree: ThreadTree): void {
@@ -26,6 +26,7 @@ export function registerStatusBar(context: vscode.ExtensionContext, activity: Ac
     }
     item.backgroundColor = waiting ? new vscode.ThemeColor('statusBarItem.warningBackground') : undefined;
     item.show();
+    setContext('waiting', waiting > 0);
     // The tree carries the badge, because the chat's view does not exist until it is first opened.
     tree.view.badge = { value: waiting, tooltip: waiting ? item.tooltip : '' };
   });

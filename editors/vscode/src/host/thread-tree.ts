@@ -5,7 +5,7 @@ import type { Folders } from './folders';
 import type { Server } from './server';
 import { coalesce, registerCommands, setContext } from './ui';
 
-const pageSize = 50;
+const pageSize = 200;
 
 /** A row. Commands on a thread receive its row, which is also its Place. */
 class Row extends vscode.TreeItem {
@@ -26,20 +26,27 @@ export class ThreadTree implements vscode.TreeDataProvider<Row> {
   private query = '';
   private archived = false;
   private pages = 1;
+  /** What each thread's last update had for its row. A turn sends many that change nothing here. */
+  private readonly looks = new Map<rpc.ThreadID, string>();
 
   private readonly changed = new vscode.EventEmitter<undefined>();
   readonly onDidChangeTreeData = this.changed.event;
-  private readonly refresh = coalesce(100, () => this.changed.fire(undefined));
+  private readonly refresh = coalesce(30, () => this.changed.fire(undefined));
 
   constructor(
     context: vscode.ExtensionContext,
     private readonly folders: Folders,
   ) {
     this.view = vscode.window.createTreeView('agentLsp.threads', { treeDataProvider: this });
-    context.subscriptions.push(this.view);
+    // The rows say how old they are.
+    const clock = setInterval(this.refresh, 60_000);
+    context.subscriptions.push(this.view, { dispose: () => clearInterval(clock) });
+    // VS Code lays out a tree that began collapsed only when its message is set, which it does itself 2 s late.
+    this.view.onDidChangeVisibility(() => (this.view.message = ''));
     folders.onDidChange(this.refresh);
     folders.onEvent(({ event: { method, params } }) => {
-      if (method === 'thread/deleted' || (method === 'thread/updated' && !params.thread.parentId)) this.refresh();
+      if (method === 'thread/deleted') this.refresh();
+      if (method === 'thread/updated' && !params.thread.parentId) this.update(params.thread);
     });
     registerCommands(context, {
       search: () => this.search(),
@@ -69,6 +76,12 @@ export class ThreadTree implements vscode.TreeDataProvider<Row> {
         children: () => this.threadRows(server),
       }),
     );
+  }
+
+  private update({ id, title, status, unread, archived, branch, model, mode }: rpc.Thread): void {
+    const look = JSON.stringify([title, status, unread, archived, branch, model, mode]);
+    if (this.looks.get(id) !== look) this.refresh();
+    this.looks.set(id, look);
   }
 
   private async search(): Promise<void> {

@@ -1,13 +1,13 @@
-// Commands on a folder's server: set-up, rules, checkpoints and logs.
+// Commands on a folder's server: set-up, rules, MCP servers and logs.
 
 import * as vscode from 'vscode';
 import type * as rpc from '../protocol';
-import { ago } from '../wording';
+import { count } from '../wording';
 import type { Chat } from './chat';
 import type { Folders, Place } from './folders';
 import type { Provider } from './provider';
 import type { Server } from './server';
-import { log, registerCommands } from './ui';
+import { coalesce, log, registerCommands, report } from './ui';
 
 export function registerWorkspaceCommands(
   context: vscode.ExtensionContext,
@@ -16,7 +16,7 @@ export function registerWorkspaceCommands(
   provider: Provider,
 ): void {
   registerCommands(context, {
-    setUp: async () => (await provider.setUp()) && chat.ask({ action: 'focus' }),
+    setUp: async () => (await provider.setUp(folders.current)) && chat.ask({ action: 'focus' }),
     forgetKeys: () => provider.forget(),
     restart: () => folders.restart(),
     showLog: () => showLog(folders.current?.server),
@@ -27,22 +27,7 @@ export function registerWorkspaceCommands(
       if (server) folders.show(server);
     },
     rules: () => manageRules(folders.require()),
-    mcp: () => showMCP(folders.require().server),
-    createCheckpoint: () => createCheckpoint(folders.require().server),
-    restoreCheckpoint: async () => {
-      const checkpoint = await pickCheckpoint(folders.require().server);
-      if (!checkpoint) return;
-      await chat.ask({
-        action: 'preview',
-        title: `Restore “${checkpoint.label}”`,
-        params: { checkpointId: checkpoint.id },
-      });
-    },
-    undoRewind: async () => {
-      const [last] = (await folders.require().server.call('rewind/list', { limit: 1 })).rewinds;
-      if (!last) throw new Error('nothing has been rewound in this folder');
-      await chat.ask({ action: 'preview', title: 'Undo the rewind', params: { rewindId: last.id } });
-    },
+    mcp: () => showMCP(folders),
   });
 }
 
@@ -72,46 +57,42 @@ async function manageRules({ server, threadId }: Place): Promise<void> {
   for (const { rule } of [chosen ?? []].flat()) await server.call('rule/revoke', { ruleId: rule.id ?? '' });
 }
 
-async function showMCP(server: Server): Promise<void> {
-  const { servers } = await server.call('mcp/list', {});
+/** Lists a folder's MCP servers, and follows them while they start. */
+async function showMCP(folders: Folders): Promise<void> {
+  const { server } = folders.require();
   const icons = { connecting: 'loading~spin', ready: 'pass', failed: 'error' };
-  await vscode.window.showQuickPick(
-    servers.map(({ name, state, tools, problems }) => ({
+  const picker = vscode.window.createQuickPick<vscode.QuickPickItem & { problems?: string[] }>();
+  const read = async (): Promise<void> => {
+    const [{ servers }, { untrusted }] = await Promise.all([
+      server.call('mcp/list', {}),
+      server.call('workspace/status', {}),
+    ]);
+    picker.items = servers.map(({ name, state, tools, problems }) => ({
       iconPath: new vscode.ThemeIcon(icons[state]),
       label: name,
-      description: state,
+      description: state === 'ready' ? count(tools.length, 'tool') : state,
       detail: problems?.join('; ') ?? tools.join(', '),
-    })),
-    {
-      title: 'MCP servers',
-      placeHolder: servers.length ? '' : 'None is configured. Add one to .mcp.json or config.toml.',
-    },
-  );
-}
-
-async function createCheckpoint(server: Server): Promise<void> {
-  const label = await vscode.window.showInputBox({
-    title: 'Create a checkpoint',
-    prompt: 'A name for the present state of the files',
+      problems,
+    }));
+    picker.placeholder = untrusted
+      ? 'This project’s own are left out until you trust its settings in the chat.'
+      : servers.length
+        ? ''
+        : 'None is configured. Add one to .mcp.json or config.toml.';
+  };
+  const reread = coalesce(0, read);
+  const updates = folders.onEvent(({ event }) => event.method === 'mcp/updated' && reread());
+  picker.title = 'MCP servers';
+  picker.onDidAccept(() => {
+    // A row has room for one line, and the cause is often in the last.
+    const { label, problems } = picker.selectedItems[0] ?? {};
+    if (problems) report(`${label}: ${problems.join('; ')}`);
+    picker.hide();
   });
-  if (label === undefined) return;
-  const { skipped } = await server.call('checkpoint/create', { label });
-  void vscode.window.showInformationMessage(
-    skipped ? 'Nothing has changed since the last checkpoint.' : 'Created the checkpoint.',
-  );
-}
-
-async function pickCheckpoint(server: Server): Promise<{ id: string; label: string } | undefined> {
-  const { checkpoints } = await server.call('checkpoint/list', { limit: 1000 });
-  return vscode.window.showQuickPick(
-    checkpoints.map(({ id, label, kind, time }) => ({
-      id,
-      label: label || 'Unnamed',
-      description: `${kind} · ${ago(time)}`,
-    })),
-    {
-      title: 'Restore a checkpoint',
-      placeHolder: checkpoints.length ? 'A preview comes first' : 'There are no checkpoints yet',
-    },
-  );
+  picker.onDidHide(() => {
+    updates.dispose();
+    picker.dispose();
+  });
+  picker.show();
+  await read();
 }

@@ -5,13 +5,14 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type * as rpc from '../protocol';
 import { sentence } from '../wording';
-import { focusComposer } from './Composer';
 import { Diff } from './Diff';
+import { Field } from './Field';
+import { focusComposer } from './focus';
 import { revealed } from './format';
 import { attempt, call, shared, tell } from './host';
 import { Markdown } from './Markdown';
 import { Menu, type Item } from './Menu';
-import { Button, Field, Icon, IconButton, Quoted } from './widgets';
+import { Button, Icon, IconButton, Quoted } from './widgets';
 
 type Decide = (params: Omit<rpc.ResolveParams, 'approvalId'>) => void;
 
@@ -22,19 +23,16 @@ interface Props {
 
 const icons = { tool: 'shield', question: 'question', plan: 'checklist' };
 
-export function Approvals(): JSX.Element {
+export function Approvals({ threadId }: { threadId: rpc.ThreadID }): JSX.Element {
   return (
     <>
-      {shared.approvals.value.map((approval) => (
-        <Card key={approval.id} approval={approval} />
-      ))}
+      {shared.approvals.value
+        .filter((approval) => approval.threadId === threadId)
+        .map((approval) => (
+          <Card key={approval.id} approval={approval} />
+        ))}
     </>
   );
-}
-
-/** Puts the keyboard on the first card, a Tab away from its buttons. */
-export function focusApproval(): void {
-  document.querySelector<HTMLElement>('.card')?.focus();
 }
 
 function Card({ approval }: { approval: rpc.Approval }): JSX.Element {

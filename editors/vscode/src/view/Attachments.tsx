@@ -1,7 +1,9 @@
 import type { JSX } from 'preact';
 import type * as rpc from '../protocol';
+import { baseName } from './format';
 import { call, tell } from './host';
-import { baseName, Icon, IconButton, useLoaded } from './widgets';
+import { useLoaded } from './load';
+import { Icon, IconButton } from './widgets';
 
 export function labelOf({ type, path, startLine, endLine }: rpc.Part): string {
   const name = path ? baseName(path) : 'Image';
@@ -36,15 +38,4 @@ export function Chip({ part, onRemove }: { part: rpc.Part; onRemove?: () => void
       {onRemove && <IconButton icon="close" label={`Remove ${labelOf(part)}`} onClick={onRemove} />}
     </span>
   );
-}
-
-/** Reads a pasted or dropped image. The server checks it. */
-export function readImage(file: File): Promise<rpc.Part> {
-  return new Promise((resolve, reject) => {
-    const reader = new FileReader();
-    reader.onload = () =>
-      resolve({ type: 'image', mimeType: file.type, data: (reader.result as string).split(',')[1] });
-    reader.onerror = () => reject(new Error(`${file.name} cannot be read: attach it again`));
-    reader.readAsDataURL(file);
-  });
 }

@@ -2,21 +2,21 @@ import { computed, signal } from '@preact/signals';
 import { createRef, type JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type * as rpc from '../protocol';
-import { Chip, labelOf, readImage } from './Attachments';
+import { Chip, labelOf } from './Attachments';
 import { builtinOf, complete, wordAt } from './completion';
-import { attempt, problem, shared } from './host';
+import { attachImages, attachments, compose, draft, inputOf, send, type WhileActive } from './draft';
+import { submits } from './Field';
+import { focusComposer } from './focus';
+import { shared } from './host';
+import { useLoaded } from './load';
 import { List, useCursor } from './Menu';
 import { Meter } from './Meter';
 import { ModelPicker, ModePicker } from './Pickers';
-import { rewound } from './Rewind';
-import { active, attachments, compose, draft, inputOf, send, stop } from './state';
-import { Button, IconButton, submits, useLoaded } from './widgets';
+import { rewound } from './rewinding';
+import { active, stop } from './state';
+import { Button, IconButton } from './widgets';
 
 const box = createRef<HTMLTextAreaElement>();
-
-export function focusComposer(): void {
-  box.current?.focus();
-}
 
 /** The editor's selection goes with one message, unless the user removes it first. */
 const spent = signal<rpc.Part | null>(null);
@@ -28,8 +28,10 @@ const selection = computed(() => {
   return part !== spent.value && !attached ? part : null;
 });
 
-function submit(whileActive: 'turn/steer' | 'turn/queue'): void {
-  if (!draft.value.trim() && attachments.value.length === 0) return;
+const empty = computed(() => !draft.value.trim() && attachments.value.length === 0);
+
+function submit(whileActive: WhileActive): void {
+  if (empty.value) return;
   const builtin = builtinOf(draft.value);
   if (builtin) {
     builtin.run();
@@ -42,21 +44,6 @@ function submit(whileActive: 'turn/steer' | 'turn/queue'): void {
   }
   draft.value = '';
   focusComposer();
-}
-
-// In base64, this still fits one request to the server.
-const maxImageMiB = 32;
-
-function attachImages(event: Event, data: DataTransfer | null): void {
-  const images = [...(data?.files ?? [])].filter(({ type }) => type.startsWith('image/'));
-  if (images.length === 0) return;
-  event.preventDefault();
-  const held = attachments.value.reduce((bytes, { data = '' }) => bytes + (data.length * 3) / 4, 0);
-  if (images.reduce((bytes, { size }) => bytes + size, held) > maxImageMiB << 20) {
-    problem.value = `A message holds at most ${maxImageMiB} MiB of images. Attach fewer or smaller ones.`;
-  } else {
-    attempt(Promise.all(images.map(readImage)).then((parts) => compose(undefined, parts)));
-  }
 }
 
 function replaceWord(text: string): void {
@@ -159,8 +146,6 @@ function Context(): JSX.Element {
   );
 }
 
-const empty = computed(() => !draft.value.trim() && attachments.value.length === 0);
-
 function SendButtons(): JSX.Element {
   if (!active.value)
     return (
@@ -181,7 +166,7 @@ function SendButtons(): JSX.Element {
           onClick={() => submit('turn/queue')}
         />
       )}
-      <IconButton kind="secondary" icon="debug-stop" label="Stop (Escape)" onClick={stop} />
+      <IconButton kind="secondary" icon="stop-circle" label="Stop (Escape)" onClick={stop} />
       {!empty.value && (
         <IconButton
           kind="primary"

@@ -5,10 +5,15 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type * as rpc from '../protocol';
 import { count } from '../wording';
-import { FileList, Size } from './Diff';
+import { Size } from './Diff';
+import { Field } from './Field';
+import { FileList } from './Files';
+import { focusComposer } from './focus';
 import { attempt, call, shared, tell } from './host';
-import { active, conversation, thread } from './state';
-import { Button, Disclosure, Field, Icon, IconButton, useLoaded } from './widgets';
+import { useLoaded } from './load';
+import { active, conversation, resume, thread } from './state';
+import { TodoList } from './TodoList';
+import { Button, Disclosure, Icon, IconButton } from './widgets';
 
 export function Dock(): JSX.Element | null {
   if (!thread.value) return null;
@@ -27,14 +32,12 @@ export function Dock(): JSX.Element | null {
   );
 }
 
-const todoIcons = { pending: 'circle-large', in_progress: 'arrow-circle-right', completed: 'pass-filled' };
-
 function Todos({ todos }: { todos: rpc.Todo[] }): JSX.Element {
   const done = todos.filter(({ status }) => status === 'completed').length;
   const summary = (
     <>
       <Icon name="checklist" />
-      <span>
+      <span class="fixed">
         Todos {done}/{todos.length}
       </span>
       <span class="muted ellipsis">{todos.find(({ status }) => status === 'in_progress')?.text}</span>
@@ -42,15 +45,7 @@ function Todos({ todos }: { todos: rpc.Todo[] }): JSX.Element {
   );
   return (
     <Disclosure summary={summary}>
-      <ul class="todos">
-        {todos.map(({ text, status }) => (
-          <li class={status}>
-            <Icon name={todoIcons[status]} />
-            {text}
-            <span class="hidden">{status.replace('_', ' ')}</span>
-          </li>
-        ))}
-      </ul>
+      <TodoList todos={todos} />
     </Disclosure>
   );
 }
@@ -74,7 +69,7 @@ function Jobs({ threadId }: { threadId: rpc.ThreadID }): JSX.Element {
             <code class="ellipsis" title={command}>
               {command}
             </code>
-            <IconButton icon="debug-stop" label="Stop the background command" onClick={() => stop(id)} />
+            <IconButton icon="stop-circle" label="Stop the background command" onClick={() => stop(id)} />
           </div>
         ))}
     </>
@@ -83,33 +78,32 @@ function Jobs({ threadId }: { threadId: rpc.ThreadID }): JSX.Element {
 
 function Waiting({
   threadId,
-  input: { id: queueId, text, steer },
+  input: { id: queueId, text, steer, attachments = 0 },
 }: {
   threadId: rpc.ThreadID;
   input: rpc.Queued;
 }): JSX.Element {
   const [editing, setEditing] = useState(false);
-  const save = (edited: string): void =>
-    attempt(call('queue/edit', { threadId, queueId, text: edited }).then(() => setEditing(false)));
+  const close = (): void => {
+    setEditing(false);
+    focusComposer();
+  };
+  const save = (edited: string): void => attempt(call('queue/edit', { threadId, queueId, text: edited }).then(close));
   if (editing)
-    return (
-      <Field
-        label="Edit the waiting message"
-        value={text}
-        submit="Save"
-        onSubmit={save}
-        onCancel={() => setEditing(false)}
-      />
-    );
+    return <Field label="Edit the waiting message" value={text} submit="Save" onSubmit={save} onCancel={close} />;
   return (
     <div class="line row">
       <span class="tag">{steer ? 'next step' : 'queued'}</span>
       <span class="ellipsis" title={text}>
         {text}
       </span>
-      {!active.value && (
-        <IconButton icon="play" label="Continue" onClick={() => attempt(call('turn/resume', { threadId }))} />
+      {attachments > 0 && (
+        <span class="line fixed muted small" title={count(attachments, 'attachment')}>
+          <Icon name="attach" />
+          {attachments}
+        </span>
       )}
+      {!active.value && <IconButton icon="play" label="Continue" onClick={resume} />}
       <IconButton icon="edit" label="Edit the waiting message" onClick={() => setEditing(true)} />
       <IconButton
         icon="close"
@@ -125,6 +119,7 @@ function Review(): JSX.Element {
   const sum = (side: 'added' | 'removed'): number => files.reduce((total, file) => total + file[side], 0);
   const summary = (
     <>
+      <Icon name="diff" />
       <span class="ellipsis">{count(files.length, 'file')}</span>
       <Size added={sum('added')} removed={sum('removed')} />
     </>

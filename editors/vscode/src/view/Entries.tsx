@@ -1,15 +1,15 @@
 import type { JSX } from 'preact';
 import { memo } from 'preact/compat';
 import type * as rpc from '../protocol';
-import { sentence } from '../wording';
-import type { Conversation } from './conversation';
-import { tokens } from './format';
+import { isOwn, type Conversation } from './conversation';
 import { attempt, call } from './host';
+import { useLoaded } from './load';
 import { Markdown } from './Markdown';
+import { Remark } from './Remark';
 import { ToolCall } from './ToolCall';
 import { TurnEnd } from './TurnEnd';
 import { UserMessage } from './UserMessage';
-import { Button, Disclosure, Icon, useLoaded } from './widgets';
+import { Button, Step } from './widgets';
 
 /** The entries of a thread, or of a sub-agent inside it, and then what is streaming. */
 export function Entries({ of, nested = false }: { of: Conversation; nested?: boolean }): JSX.Element {
@@ -29,7 +29,7 @@ export function Entries({ of, nested = false }: { of: Conversation; nested?: boo
   const row = (entry: rpc.Entry): JSX.Element | null => {
     // A reply has the key that it had while it streamed, and so keeps what was drawn.
     if (entry.kind === 'assistant') return <Reply key={`after ${entry.parentId}`} of={of} entry={entry} />;
-    if (entry.kind === 'user') return <UserMessage key={entry.id} entry={entry} />;
+    if (isOwn(entry)) return <UserMessage key={entry.id} threadId={of.id} entry={entry} />;
     if (entry.call) return <ToolCall key={entry.id} of={of} call={entry.call} outcome={results.get(entry.id)} />;
     if (!entry.end) return <Remark key={entry.id} entry={entry} />;
     if (nested) return null;
@@ -79,75 +79,11 @@ const Reply = memo(({ of, entry }: { of: Conversation; entry?: rpc.Entry }) => {
   return (
     <article class="reply" aria-label="Agent" aria-busy={!entry}>
       {reasoning && (
-        <Disclosure
-          class="step reasoning"
-          open={thinking}
-          summary={
-            <>
-              <Icon name="lightbulb" />
-              {thinking ? 'Thinking…' : 'Reasoning'}
-            </>
-          }
-        >
-          <Markdown text={reasoning} streaming={!entry} />
-        </Disclosure>
+        <Step icon="lightbulb" label={thinking ? 'Thinking…' : 'Reasoning'} open={thinking}>
+          <Markdown text={reasoning} />
+        </Step>
       )}
-      {text && <Markdown text={text} streaming={!entry} />}
+      {text && <Markdown text={text} />}
     </article>
   );
-});
-
-const Remark = memo(({ entry: { kind, text = '', compaction, settings, depth } }: { entry: rpc.Entry }) => {
-  if (compaction) {
-    const label = compaction.trigger === 'clear' ? 'Context cleared' : 'Context compacted';
-    return (
-      <Disclosure
-        class="step"
-        summary={
-          <>
-            <Icon name="fold" />
-            {`${label}: ${tokens(compaction.tokensBefore)} → ${tokens(compaction.tokensAfter)} tokens`}
-          </>
-        }
-      >
-        <Markdown text={text || 'There is no summary. The history is kept.'} />
-      </Disclosure>
-    );
-  }
-  if (kind === 'note') {
-    return (
-      <Disclosure
-        class="step"
-        summary={
-          <>
-            <Icon name="info" />
-            Note to the agent
-          </>
-        }
-      >
-        <p class="plain muted">{text}</p>
-      </Disclosure>
-    );
-  }
-  if (kind === 'warning')
-    return (
-      <p class="remark warning">
-        <Icon name="warning" />
-        {sentence(text)}
-      </p>
-    );
-  // The first settings of a thread change nothing that the user saw.
-  const changed = settings &&
-    !settings.tools &&
-    depth > 0 && [
-      settings.model,
-      settings.mode && `${settings.mode} mode`,
-      settings.effort && `${settings.effort} effort`,
-    ];
-  return changed && changed.some(Boolean) ? (
-    <p class="remark">
-      <Icon name="settings" />
-      Now: {changed.filter(Boolean).join(', ')}
-    </p>
-  ) : null;
 });

@@ -1,7 +1,9 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { Fragment } from 'preact';
 import { useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { Icon, submits, useLoaded } from './widgets';
+import { submits } from './Field';
+import { useLoaded } from './load';
+import { Icon } from './widgets';
 
 export interface Item {
   label: string;
@@ -102,12 +104,22 @@ export function Popover({ name, face, kind = 'quiet', content }: PopoverProps): 
     panel.current.style.setProperty('--top', `${top}px`);
     panel.current.querySelector<HTMLElement>('input, [tabindex]')?.focus();
   }, [open]);
+  const onFocusOut = ({ relatedTarget: next }: FocusEvent): void => {
+    if (next instanceof Node && next !== button.current && !panel.current?.contains(next)) panel.current?.hidePopover();
+  };
   return (
     <>
       <button ref={button} type="button" class={`button ${kind}`} title={name} aria-label={name} popovertarget={id}>
         {face}
       </button>
-      <div ref={panel} id={id} class="popover" popover="auto" onToggle={(event) => setOpen(event.newState === 'open')}>
+      <div
+        ref={panel}
+        id={id}
+        class="popover"
+        popover="auto"
+        onFocusOut={onFocusOut}
+        onToggle={(event) => setOpen(event.newState === 'open')}
+      >
         {open && content(() => panel.current?.hidePopover())}
       </div>
     </>

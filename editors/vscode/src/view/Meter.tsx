@@ -1,13 +1,13 @@
 import type { JSX } from 'preact';
 import type * as rpc from '../protocol';
 import { count, sentence } from '../wording';
-import { reduceContext } from './completion';
 import { describeUsage, dollars, tokens } from './format';
 import { call } from './host';
+import { useLoaded } from './load';
 import { Markdown } from './Markdown';
 import { Popover } from './Menu';
-import { active, thread } from './state';
-import { Button, Disclosure, useLoaded } from './widgets';
+import { active, reduceContext, thread } from './state';
+import { Button, Step } from './widgets';
 
 /** How full the model's window is, and what the thread has cost. */
 export function Meter(): JSX.Element | null {
@@ -66,9 +66,9 @@ function Breakdown({ threadId, close }: { threadId: rpc.ThreadID; close: () => v
             {[count(context.messages, 'message'), describeUsage(context.usage)].filter(Boolean).join(' · ')}
           </p>
           {context.summary && (
-            <Disclosure class="step" summary="Summary of earlier turns">
+            <Step icon="fold" label="Summary of earlier turns">
               <Markdown text={context.summary} />
-            </Disclosure>
+            </Step>
           )}
           <div class="buttons">
             <Button

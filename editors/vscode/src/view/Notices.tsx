@@ -1,13 +1,12 @@
-import type { ComponentChildren, JSX } from 'preact';
+import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type * as rpc from '../protocol';
 import { count, sentence } from '../wording';
-import { compacting } from './completion';
-import { revealed } from './format';
+import { baseName, revealed } from './format';
 import { attempt, call, problem, shared, tell } from './host';
-import { preview, rewound, type Rewound } from './Rewind';
-import { refreshStatus, status } from './state';
-import { Button, Icon, IconButton } from './widgets';
+import { preview, rewound, type Rewound } from './rewinding';
+import { compacting, refreshStatus, status } from './state';
+import { Button, Notice } from './widgets';
 
 export function Notices(): JSX.Element {
   const { configProblem, untrusted } = status.value ?? {};
@@ -24,29 +23,12 @@ export function Notices(): JSX.Element {
       {untrusted && <Trust key={untrusted.hash} untrusted={untrusted} />}
       {compacting.value && <Notice kind="loading">Compacting the context…</Notice>}
       {rewound.value && <Undo rewind={rewound.value} />}
-      {problem.value && (
+      {problem.value && problem.value !== sentence(configProblem ?? '') && (
         <Notice kind="error" onClose={() => (problem.value = '')}>
           <p class="plain">{problem.value}</p>
         </Notice>
       )}
     </>
-  );
-}
-
-interface NoticeProps {
-  /** The icon's name. */
-  kind: string;
-  onClose?: () => void;
-  children: ComponentChildren;
-}
-
-export function Notice({ kind, onClose, children }: NoticeProps): JSX.Element {
-  return (
-    <div class={`notice ${kind}`} role={kind === 'error' ? 'alert' : 'status'}>
-      <Icon name={kind} />
-      <div class="body">{children}</div>
-      {onClose && <IconButton icon="close" label="Dismiss" onClick={onClose} />}
-    </div>
   );
 }
 
@@ -65,7 +47,7 @@ function Trust({ untrusted: { hash, files, settings } }: { untrusted: rpc.Untrus
           <Button
             kind="quiet"
             icon="go-to-file"
-            label={path.split(/[\\/]/).at(-1) ?? path}
+            label={baseName(path)}
             title={path}
             onClick={() => tell('openFile', { path })}
           />
@@ -90,7 +72,7 @@ function Undo({ rewind: { rewindId, files, conversation } }: { rewind: Rewound }
         <Button
           kind="quiet"
           label="Undo"
-          onClick={() => (preview.value = { title: 'Undo the rewind', params: { rewindId } })}
+          onClick={() => (preview.value = { title: 'Undo the rewind', verb: 'Undo', params: { rewindId } })}
         />
       </div>
     </Notice>

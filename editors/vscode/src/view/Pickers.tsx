@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import type * as rpc from '../protocol';
-import { tokens } from './format';
+import { price, tokens } from './format';
 import { call, run } from './host';
 import { Menu, type Item } from './Menu';
 import { choose, settings, status } from './state';
@@ -52,7 +52,9 @@ async function modelItems(typed: string): Promise<Item[]> {
     .map(({ id, name, window, inputPrice, outputPrice }) => ({
       group: id.split('/')[0],
       label: name || id,
-      note: [window && tokens(window), inputPrice && `$${inputPrice} / $${outputPrice}`].filter(Boolean).join(' · '),
+      note: [window && tokens(window), inputPrice && `${price(inputPrice)} / ${price(outputPrice)}`]
+        .filter(Boolean)
+        .join(' · '),
       checked: id === current,
       pick: () => choose({ model: id }),
     }));

@@ -1,62 +1,20 @@
-import { signal } from '@preact/signals';
 import type { JSX } from 'preact';
-import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { codeOf, messageOf } from '../bridge';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { codeOf, messageOf, reverts } from '../bridge';
 import type * as rpc from '../protocol';
-import { sentence } from '../wording';
-import { focusComposer } from './Composer';
-import { Diff, Paged } from './Diff';
+import { count, sentence } from '../wording';
+import { Diff } from './Diff';
+import { PathLabel } from './Files';
+import { focusComposer } from './focus';
 import { call, tell } from './host';
-import { Notice } from './Notices';
-import { attachments, compose, draft, send } from './state';
-import { Button, Disclosure, Icon, IconButton, PathLabel, Quoted } from './widgets';
-
-interface Preview {
-  title: string;
-  params: rpc.PlanParams;
-  /** The user may choose between files and conversation. */
-  scoped?: boolean;
-  /** What to send once it is applied. */
-  input?: rpc.Part[];
-}
-
-export type Rewound = rpc.ApplyResult & { conversation: boolean };
-
-/** The rewind that the dialog shows, and the last one that was applied. */
-export const preview = signal<Preview | undefined>(undefined);
-export const rewound = signal<Rewound | undefined>(undefined);
-
-/** Replaces a past message. It needs a preview only if more than the conversation is at stake. */
-export async function resend(params: rpc.PlanParams, input: rpc.Part[]): Promise<void> {
-  const plan = await call('rewind/plan', params);
-  const request = { title: 'Rewind and send', params, scoped: true, input };
-  if (plan.files.length > 0 || plan.untracked.length > 0) preview.value = request;
-  else await apply(request, plan, []);
-}
-
-/** The prompt that the last rewind put in the draft. */
-let returned: string | undefined;
-
-async function apply({ input, params }: Preview, plan: rpc.Plan, force: string[]): Promise<void> {
-  const result = await call('rewind/apply', { planId: plan.planId, force });
-  rewound.value = input || params.rewindId ? undefined : { ...result, conversation: plan.conversation };
-  if (plan.conversation && draft.value === returned) {
-    draft.value = '';
-    attachments.value = [];
-  }
-  if (input) return send(input);
-  if (!plan.conversation) return;
-  returned = plan.prompt;
-  compose(plan.prompt, plan.attachments ?? []);
-}
+import { apply, preview, type Request } from './rewinding';
+import { Button, Disclosure, Icon, IconButton, Notice, Paged, Quoted } from './widgets';
 
 export function RewindDialog(): JSX.Element | null {
   return preview.value ? <Dialog key={JSON.stringify(preview.value.params)} request={preview.value} /> : null;
 }
 
-const scopes: Record<rpc.RewindScope, string> = { both: 'Both', files: 'Files', conversation: 'Conversation' };
-
-function Dialog({ request }: { request: Preview }): JSX.Element {
+function Dialog({ request }: { request: Request }): JSX.Element {
   const dialog = useRef<HTMLDialogElement>(null);
   const [params, setParams] = useState(request.params);
   const [plan, setPlan] = useState<rpc.Plan>();
@@ -65,7 +23,7 @@ function Dialog({ request }: { request: Preview }): JSX.Element {
   const [busy, setBusy] = useState(true);
 
   useLayoutEffect(() => dialog.current?.showModal(), []);
-  useEffect(() => {
+  useLayoutEffect(() => {
     let wanted = true;
     setBusy(true);
     setForced([]);
@@ -100,9 +58,7 @@ function Dialog({ request }: { request: Preview }): JSX.Element {
   };
   const force = (path: string, on: boolean): void =>
     setForced(on ? [...forced, path] : forced.filter((other) => other !== path));
-  const acts =
-    plan &&
-    (plan.conversation || forced.length > 0 || plan.files.some(({ status }) => status === 'ok' || status === 'merged'));
+  const acts = plan && (plan.conversation || forced.length > 0 || plan.files.some(reverts));
   return (
     <dialog ref={dialog} aria-label={request.title} onClose={() => (preview.value = undefined)}>
       <h2>{request.title}</h2>
@@ -112,54 +68,81 @@ function Dialog({ request }: { request: Preview }): JSX.Element {
         </p>
       )}
       {request.scoped && (
-        <div class="segments" role="radiogroup" aria-label="What to rewind">
-          {(Object.keys(scopes) as rpc.RewindScope[])
-            .filter((scope) => !request.input || scope !== 'files')
-            .map((scope) => (
-              <label>
-                <input
-                  type="radio"
-                  name="scope"
-                  checked={scope === (params.scope ?? 'both')}
-                  onChange={() => setParams({ ...params, scope })}
-                />
-                {scopes[scope]}
-              </label>
-            ))}
-        </div>
+        <Scopes
+          chosen={params.scope ?? 'both'}
+          resending={!!request.input}
+          choose={(scope) => setParams({ ...params, scope })}
+        />
       )}
       <div class="plan" aria-busy={busy}>
-        {plan && (
-          <Paged
-            items={plan.files}
-            row={(file) => <File key={file.path} file={file} forced={forced.includes(file.path)} force={force} />}
-          />
-        )}
-        {plan?.files.length === 0 && <p class="muted">No files change.</p>}
-        {plan && plan.untracked.length > 0 && (
-          <Notice kind="warning">
-            <p>A rewind does not take these back:</p>
-            <ul>
-              {plan.untracked.map((line) => (
-                <li>
-                  <Quoted text={sentence(line)} />
-                </li>
-              ))}
-            </ul>
-          </Notice>
-        )}
+        {plan ? <Contents plan={plan} forced={forced} force={force} /> : busy && <Icon name="loading" />}
       </div>
       {failure && <Notice kind="error">{sentence(failure)}</Notice>}
       <div class="buttons">
-        <Button
-          kind="primary"
-          label={request.title.startsWith('Rewind') ? request.title : (request.title.split(' ')[0] ?? '')}
-          disabled={busy || !acts}
-          onClick={() => void confirm()}
-        />
+        <Button kind="primary" label={request.verb} disabled={busy || !acts} onClick={() => void confirm()} />
         <Button label="Cancel" onClick={() => dialog.current?.close()} />
       </div>
     </dialog>
+  );
+}
+
+const scopes: Record<rpc.RewindScope, string> = { both: 'Both', files: 'Files', conversation: 'Conversation' };
+
+interface ScopesProps {
+  chosen: rpc.RewindScope;
+  /** A message that is sent again must leave the conversation first. */
+  resending: boolean;
+  choose: (scope: rpc.RewindScope) => void;
+}
+
+function Scopes({ chosen, resending, choose }: ScopesProps): JSX.Element {
+  return (
+    <div class="segments" role="radiogroup" aria-label="What to rewind">
+      {(Object.keys(scopes) as rpc.RewindScope[])
+        .filter((scope) => !resending || scope !== 'files')
+        .map((scope) => (
+          <label>
+            <input type="radio" name="scope" checked={scope === chosen} onChange={() => choose(scope)} />
+            {scopes[scope]}
+          </label>
+        ))}
+    </div>
+  );
+}
+
+interface Forcing {
+  forced: string[];
+  force: (path: string, on: boolean) => void;
+}
+
+/** The files that need the user's attention come first, or a long list would hide them. */
+function Contents({ plan: { files, untracked }, ...forcing }: { plan: rpc.Plan } & Forcing): JSX.Element {
+  const left = files.filter((file) => !reverts(file) && file.status !== 'noop');
+  const rest = files.filter((file) => reverts(file) || file.status === 'noop');
+  const totals = [count(files.length, 'file'), left.length > 0 && `${left.length} left alone`];
+  return (
+    <>
+      {files.length === 0 && <p class="muted">No files change.</p>}
+      {files.length > 5 && <p class="muted small">{totals.filter(Boolean).join(', ')}</p>}
+      <Paged
+        items={[...left, ...rest]}
+        noun="file"
+        size={50}
+        row={(file) => <File key={file.path} file={file} {...forcing} />}
+      />
+      {untracked.length > 0 && (
+        <Notice kind="warning">
+          <p>A rewind does not take these back:</p>
+          <ul>
+            {untracked.map((line) => (
+              <li>
+                <Quoted text={sentence(line)} />
+              </li>
+            ))}
+          </ul>
+        </Notice>
+      )}
+    </>
   );
 }
 
@@ -172,15 +155,7 @@ const statuses: Record<rpc.FileStatus, string> = {
   unrestorable: 'cannot be restored',
 };
 
-function File({
-  file,
-  forced,
-  force,
-}: {
-  file: rpc.PlanFile;
-  forced: boolean;
-  force: (path: string, on: boolean) => void;
-}): JSX.Element {
+function File({ file, forced, force }: { file: rpc.PlanFile } & Forcing): JSX.Element {
   const { path, action, status, reason, diff, current, target } = file;
   const summary = (
     <>
@@ -202,7 +177,11 @@ function File({
       {reason && <p class="muted small">{sentence(reason)}</p>}
       {(status === 'held' || status === 'conflict') && (
         <label class="small">
-          <input type="checkbox" checked={forced} onChange={(event) => force(path, event.currentTarget.checked)} />
+          <input
+            type="checkbox"
+            checked={forced.includes(path)}
+            onChange={(event) => force(path, event.currentTarget.checked)}
+          />
           {action === 'delete' ? 'Delete anyway' : 'Revert anyway'}
         </label>
       )}

@@ -10,6 +10,7 @@ import { Diff, Size, sizeOf } from './Diff';
 import { Entries } from './Entries';
 import { shared, tell } from './host';
 import { Markdown } from './Markdown';
+import { TodoList } from './TodoList';
 import { Button, Disclosure, Icon, IconButton } from './widgets';
 
 const icons: Record<rpc.ToolKind, string> = {
@@ -77,7 +78,7 @@ export const ToolCall = memo(({ of, call, outcome }: Props) => {
       ) : result?.diff ? (
         <Diff diff={result.diff} />
       ) : (
-        <Exchange call={call} output={outcome?.text ?? live} />
+        <Exchange call={call} output={outcome?.text ?? live} completed={result?.status === 'completed'} />
       )}
       {result && <Extras threadId={of.id} result={result} />}
     </Disclosure>
@@ -85,9 +86,21 @@ export const ToolCall = memo(({ of, call, outcome }: Props) => {
 });
 
 /** What was asked, and what came back. */
-function Exchange({ call, output }: { call: rpc.ToolCall; output: string }): JSX.Element {
-  const asked = useMemo(() => describeArguments(call), [call]);
-  if (call.name === 'exit_plan') return <Markdown text={`${asked}\n\n${output}`} />;
+function Exchange({
+  call,
+  output,
+  completed,
+}: {
+  call: rpc.ToolCall;
+  output: string;
+  completed: boolean;
+}): JSX.Element {
+  const args = useMemo(() => argumentsOf(call), [call]);
+  const words = { exit_plan: args.plan, ask_user: args.question }[call.name];
+  if (typeof words === 'string') return <Markdown text={`${words}\n\n${output}`} />;
+  // Only a call that completed is known to have had the right shape.
+  if (call.name === 'todo' && completed) return <TodoList todos={(args.todos ?? []) as rpc.Todo[]} />;
+  const asked = typeof args.command === 'string' ? `$ ${args.command}` : describe(args);
   return (
     <div class="exchange">
       {asked && <pre class="asked">{asked}</pre>}
@@ -100,17 +113,19 @@ function Exchange({ call, output }: { call: rpc.ToolCall; output: string }): JSX
   );
 }
 
-function describeArguments(call: rpc.ToolCall): string {
+/** A model may send anything, such as JSON that was cut short. */
+function argumentsOf(call: rpc.ToolCall): Record<string, unknown> {
   try {
-    const args = JSON.parse(call.arguments) as Record<string, unknown>;
-    if (typeof args.command === 'string') return `$ ${args.command}`;
-    if (typeof args.plan === 'string' && call.name === 'exit_plan') return args.plan;
-    return Object.entries(args)
-      .map(([name, value]) => `${name}: ${typeof value === 'string' ? value : JSON.stringify(value)}`)
-      .join('\n');
+    return { ...(JSON.parse(call.arguments) as object) };
   } catch {
-    return call.arguments;
+    return { arguments: call.arguments };
   }
+}
+
+function describe(args: Record<string, unknown>): string {
+  return Object.entries(args)
+    .map(([name, value]) => `${name}: ${typeof value === 'string' ? value : JSON.stringify(value)}`)
+    .join('\n');
 }
 
 function Extras({ threadId, result }: { threadId: rpc.ThreadID; result: rpc.ToolResult }): JSX.Element {

@@ -3,9 +3,11 @@ import type { JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { count, sentence, titleOf } from '../wording';
 import { Approvals } from './Approval';
-import type { Conversation } from './conversation';
+import { isOwn, type Conversation } from './conversation';
 import { Entries } from './Entries';
-import { attempt, call, run, shared } from './host';
+import { focusComposer } from './focus';
+import { attempt, run, shared, showThread } from './host';
+import { resume } from './state';
 import { Button, Icon, IconButton } from './widgets';
 
 // How near the top, in pixels, the reader comes before the next page is read.
@@ -16,9 +18,7 @@ export function Transcript({ of }: { of: Conversation }): JSX.Element {
   const box = useRef<HTMLElement>(null);
   const [away, setAway] = useState(false);
   const toEnd = (): void => box.current?.scrollTo({ top: 0 });
-  const lastInput = useComputed(
-    () => of.entries.value.findLast(({ kind, source = 'user' }) => kind === 'user' && source === 'user')?.id,
-  );
+  const lastInput = useComputed(() => of.entries.value.findLast(isOwn)?.id);
   useEffect(toEnd, [lastInput.value]);
 
   const onScroll = (): void => {
@@ -38,7 +38,7 @@ export function Transcript({ of }: { of: Conversation }): JSX.Element {
       <main ref={box} class="transcript" aria-label="Conversation" tabIndex={0} onScroll={onScroll}>
         <div class="entries">
           <Entries of={of} />
-          <Approvals />
+          <Approvals threadId={of.id} />
           <Progress of={of} />
         </div>
       </main>
@@ -53,9 +53,13 @@ export function Transcript({ of }: { of: Conversation }): JSX.Element {
 
 function Header({ of }: { of: Conversation }): JSX.Element {
   const thread = of.thread.value;
+  const leave = (): void => {
+    showThread('');
+    focusComposer();
+  };
   return (
     <header>
-      <IconButton icon="arrow-left" label="Back to the start" onClick={() => run('newThread')} />
+      <IconButton icon="arrow-left" label="Back to the start" onClick={leave} />
       <h1 class="ellipsis">{thread && titleOf(thread)}</h1>
       {shared.folder.value && (
         <Button kind="quiet" icon="root-folder" label={shared.folder.value} onClick={() => run('selectFolder')} />
@@ -86,7 +90,7 @@ function Progress({ of }: { of: Conversation }): JSX.Element {
       {status === 'interrupted' && !ended && (
         <p class="remark">
           <Icon name="debug-pause" /> This turn was interrupted.
-          <Button label="Resume" onClick={() => attempt(call('turn/resume', { threadId: of.id }))} />
+          <Button label="Resume" onClick={resume} />
         </p>
       )}
     </div>

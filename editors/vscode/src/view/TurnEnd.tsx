@@ -2,11 +2,14 @@ import type { JSX } from 'preact';
 import { memo } from 'preact/compat';
 import type * as rpc from '../protocol';
 import { count, sentence } from '../wording';
-import { FileList } from './Diff';
+import { FileList } from './Files';
+import { focusComposer } from './focus';
 import { describeUsage } from './format';
 import { attempt, call, run, tell } from './host';
-import { preview } from './Rewind';
-import { Button, Disclosure, Icon, IconButton, useLoaded } from './widgets';
+import { useLoaded } from './load';
+import { preview } from './rewinding';
+import { resume } from './state';
+import { Button, Disclosure, Icon, IconButton } from './widgets';
 
 interface Turn {
   threadId: rpc.ThreadID;
@@ -23,26 +26,23 @@ interface Props {
 export const TurnEnd = memo(({ threadId, entry: { turnId, end }, files, last }: Props) => {
   if (!end) return null;
   const turn = { threadId, turnId };
-  const retry = (): void => attempt(call('turn/retry', turn));
+  const retry = (): void => {
+    attempt(call('turn/retry', turn));
+    focusComposer();
+  };
   return (
     <div class="turn-end">
       {files > 0 && <Changes turn={turn} files={files} />}
       {end.status !== 'completed' && (
         <div class={end.failure ? 'notice error' : 'notice'}>
-          <Icon name={end.failure ? 'error' : 'debug-stop'} />
+          <Icon name={end.failure ? 'error' : 'stop-circle'} />
           <div class="body">
             <p class="plain">{end.failure ? sentence(end.failure.message) : 'Stopped.'}</p>
             {last && (
               <div class="buttons">
-                <Button
-                  label="Resume"
-                  title="Continue from the last finished step"
-                  onClick={() => attempt(call('turn/resume', { threadId }))}
-                />
+                <Button label="Resume" title="Continue from the last finished step" onClick={resume} />
                 <Button label="Retry" title="Start again from the message" onClick={retry} />
-                {end.failure?.code === 'provider' && (
-                  <Button kind="quiet" label="Change provider" onClick={() => run('setUp')} />
-                )}
+                {end.failure?.code === 'provider' && <Button label="Connect a provider" onClick={() => run('setUp')} />}
               </div>
             )}
           </div>
@@ -66,12 +66,14 @@ function Changes({ turn, files }: { turn: Turn; files: number }): JSX.Element {
       <IconButton
         icon="discard"
         label="Revert this turn’s changes"
-        onClick={() => (preview.value = { title: 'Revert this turn’s changes', params: { ...turn, only: true } })}
+        onClick={() =>
+          (preview.value = { title: 'Revert this turn’s changes', verb: 'Revert', params: { ...turn, only: true } })
+        }
       />
     </>
   );
   return (
-    <Disclosure class="panel" summary={`${count(files, 'file')} changed`} actions={actions}>
+    <Disclosure class="panel" summary={<span class="ellipsis">{count(files, 'file')} changed</span>} actions={actions}>
       <Files turn={turn} />
     </Disclosure>
   );

@@ -2,41 +2,26 @@ import { memo } from 'preact/compat';
 import { useState } from 'preact/hooks';
 import type * as rpc from '../protocol';
 import { Chip } from './Attachments';
-import { attempt, call, shared, tell } from './host';
-import { Markdown } from './Markdown';
-import { preview, resend } from './Rewind';
-import { inputOf } from './state';
-import { Disclosure, Field, Icon, IconButton } from './widgets';
+import { inputOf } from './draft';
+import { Field } from './Field';
+import { focusComposer } from './focus';
+import { attempt, call, showThread } from './host';
+import { preview, resend } from './rewinding';
+import { IconButton } from './widgets';
 
-const otherSources = { parent: 'Task', job: 'A background command ended', task: 'A sub-agent finished' };
-
-export const UserMessage = memo(({ entry }: { entry: rpc.Entry }) => {
-  const { text = '', attachments = [], source = 'user', steered, turnId } = entry;
+export const UserMessage = memo(({ threadId, entry }: { threadId: rpc.ThreadID; entry: rpc.Entry }) => {
+  const { text = '', attachments = [], steered, turnId } = entry;
   const [editing, setEditing] = useState(false);
-  if (source !== 'user') {
-    return (
-      <Disclosure
-        class="step"
-        summary={
-          <>
-            <Icon name="inbox" />
-            {otherSources[source]}
-          </>
-        }
-      >
-        {source === 'job' ? <pre class="output">{text}</pre> : <Markdown text={text} />}
-      </Disclosure>
-    );
-  }
-
-  const threadId = shared.threadId.peek();
   const fork = async (): Promise<void> => {
-    const { thread } = await call('thread/fork', { threadId, turnId });
-    tell('showThread', { threadId: thread.id });
+    showThread((await call('thread/fork', { threadId, turnId })).thread.id);
+    focusComposer();
   };
-  const submit = (edited: string): void => attempt(resend({ threadId, turnId }, inputOf(edited, attachments)));
+  const submit = (edited: string): void => {
+    attempt(resend({ threadId, turnId }, inputOf(edited, attachments)));
+    focusComposer();
+  };
   return (
-    <article class="prompt" aria-label="You">
+    <article class="prompt" aria-label="You" tabIndex={-1}>
       {editing ? (
         <Field
           label="Edit the message"
@@ -55,7 +40,9 @@ export const UserMessage = memo(({ entry }: { entry: rpc.Entry }) => {
             <IconButton
               icon="discard"
               label="Rewind to before this turn"
-              onClick={() => (preview.value = { title: 'Rewind', params: { threadId, turnId }, scoped: true })}
+              onClick={() =>
+                (preview.value = { title: 'Rewind', verb: 'Rewind', params: { threadId, turnId }, scoped: true })
+              }
             />
           </div>
         </>

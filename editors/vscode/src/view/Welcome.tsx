@@ -4,9 +4,11 @@ import type { ComponentChildren, JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { Connection } from '../bridge';
 import { ago, sentence, titleOf } from '../wording';
-import { call, onEvent, run, shared, tell } from './host';
+import { focusComposer } from './focus';
+import { call, onEvent, run, shared, showThread } from './host';
+import { useLoaded } from './load';
 import { status } from './state';
-import { Button, Icon, useLoaded } from './widgets';
+import { Button, Icon } from './widgets';
 
 function Page({ icon, title, children }: { icon: string; title: string; children?: ComponentChildren }): JSX.Element {
   return (
@@ -106,7 +108,10 @@ function Recent(): JSX.Element | null {
           type="button"
           class="summary"
           key={thread.id}
-          onClick={() => tell('showThread', { threadId: thread.id })}
+          onClick={() => {
+            showThread(thread.id);
+            focusComposer();
+          }}
         >
           <Icon name={thread.unread && thread.status === 'idle' ? 'circle-filled' : icons[thread.status]} />
           <span class="ellipsis">{titleOf(thread)}</span>

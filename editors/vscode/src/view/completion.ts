@@ -1,17 +1,10 @@
 // What the composer offers after an @ or a leading slash.
 
-import { signal } from '@preact/signals';
-import { attempt, call, run, shared } from './host';
+import { compose } from './draft';
+import { baseName, folderOf } from './format';
+import { call, run, shared, showThread } from './host';
 import type { Item } from './Menu';
-import { compose } from './state';
-import { baseName } from './widgets';
-
-export const compacting = signal(false);
-
-export function reduceContext(method: 'thread/compact' | 'thread/clear'): void {
-  compacting.value = method === 'thread/compact';
-  attempt(call(method, { threadId: shared.threadId.value }).finally(() => (compacting.value = false)));
-}
+import { reduceContext } from './state';
 
 interface Builtin {
   name: string;
@@ -21,7 +14,7 @@ interface Builtin {
 }
 
 const builtins: Builtin[] = [
-  { name: 'new', description: 'Start a new thread', run: () => run('newThread') },
+  { name: 'new', description: 'Start a new thread', run: () => showThread('') },
   {
     name: 'compact',
     description: 'Fold older turns into a summary',
@@ -62,7 +55,7 @@ export async function complete(word: string, replace: (text: string) => void): P
     return paths.map((path) => ({
       icon: path.endsWith('/') ? 'folder' : 'file',
       label: baseName(path),
-      note: path === baseName(path) ? '' : path,
+      note: folderOf(path),
       pick: () => {
         replace(`@${path} `);
         compose(undefined, [{ type: 'file', path }]);

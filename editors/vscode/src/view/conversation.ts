@@ -1,13 +1,18 @@
 import { batch, signal, type Signal } from '@preact/signals';
 import { codeOf, type ServerEvent } from '../bridge';
 import type * as rpc from '../protocol';
-import { attempt, call, onEvent, tell } from './host';
+import { attempt, call, onEvent, shared, showThread } from './host';
 
 const pageSize = 40;
 // Past this many, a reader who is at the end loses the oldest entries, to be paged in again.
 const maxEntries = 400;
 // A running command shows the end of its output. The result has the rest.
 const maxLiveOutput = 8000;
+
+/** Whether the user wrote an entry. Jobs and other agents send input too. */
+export function isOwn({ kind, source = 'user' }: rpc.Entry): boolean {
+  return kind === 'user' && source === 'user';
+}
 
 /** The newest part of one thread, kept up to date from the server's notifications. */
 export class Conversation {
@@ -74,7 +79,7 @@ export class Conversation {
     } catch (error) {
       this.held = undefined;
       if (codeOf(error) !== 'thread_not_found' && codeOf(error) !== 'thread_deleted') throw error;
-      tell('showThread', { threadId: '' });
+      if (shared.threadId.value === this.id) showThread('');
     }
   }
 

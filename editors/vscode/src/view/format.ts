@@ -10,6 +10,11 @@ export function dollars(cost: number): string {
   return cost < 0.005 ? '<$0.01' : `$${cost.toFixed(2)}`;
 }
 
+/** A price per million tokens. */
+export function price(amount = 0): string {
+  return Number.isInteger(amount) ? `$${amount}` : dollars(amount);
+}
+
 export function describeUsage({
   inputTokens,
   outputTokens,
@@ -25,4 +30,12 @@ export function describeUsage({
 /** Spells out the characters that could hide or reorder part of what the user approves. */
 export function revealed(text: string): string {
   return text.replace(/(?![\n\t])[\p{Cc}\p{Cf}]/gu, (char) => `\\u{${(char.codePointAt(0) ?? 0).toString(16)}}`);
+}
+
+export function baseName(path: string): string {
+  return path.split(/[\\/]/).findLast(Boolean) ?? path;
+}
+
+export function folderOf(path: string): string {
+  return path.slice(0, Math.max(path.lastIndexOf(baseName(path)) - 1, 0));
 }

@@ -45,9 +45,13 @@ export const shared: { [K in keyof Shared]: Signal<Shared[K]> } = {
 /** The last failure, shown above the composer. */
 export const problem = signal('');
 
+export function fail(error: unknown): void {
+  problem.value = sentence(messageOf(error));
+}
+
 /** Runs work that nobody awaits, and shows its failure. */
 export function attempt(work: Promise<unknown>): void {
-  work.catch((error: unknown) => (problem.value = sentence(messageOf(error))));
+  work.catch(fail);
 }
 
 const waiting = new Map<number, { resolve: (result: never) => void; reject: (error: Error) => void }>();
@@ -62,16 +66,18 @@ export function call<M extends Method>(method: M, params: Params<M>): Promise<Re
   return request({ id: ++lastId, method, params });
 }
 
-export function ask<A extends keyof HostActions>(action: A, params: HostActions[A]): Promise<void> {
-  return request({ id: ++lastId, action, params });
-}
-
 export function tell<A extends keyof HostActions>(action: A, params: HostActions[A]): void {
-  attempt(ask(action, params));
+  attempt(request({ id: ++lastId, action, params }));
 }
 
 export function run(command: ViewCommand): void {
   tell('run', { command });
+}
+
+/** Turns to a thread without waiting for the host, so that the next key already goes there. */
+export function showThread(threadId: rpc.ThreadID): void {
+  shared.threadId.value = threadId;
+  tell('showThread', { threadId });
 }
 
 const listeners = new Set<(event: ServerEvent) => void>();

@@ -1,12 +1,14 @@
 import { render, type JSX } from 'preact';
 import type { ViewAction } from '../bridge';
-import { focusApproval } from './Approval';
-import { Composer, focusComposer } from './Composer';
+import { Composer } from './Composer';
 import { Dock } from './Dock';
+import { compose, keepDraft, send } from './draft';
+import { focusApproval, focusComposer, followFocus } from './focus';
 import { connect, shared } from './host';
 import { Notices } from './Notices';
-import { preview, RewindDialog, rewound } from './Rewind';
-import { compose, conversation, follow, send } from './state';
+import { RewindDialog } from './Rewind';
+import { preview, rewound } from './rewinding';
+import { conversation, followThread } from './state';
 import './styles/main.css';
 import { Transcript } from './Transcript';
 import { Unavailable, Welcome } from './Welcome';
@@ -28,7 +30,7 @@ function App(): JSX.Element {
 }
 
 function act(request: ViewAction): void {
-  if (request.action === 'compose') compose(request.text, request.attachments);
+  if (request.action === 'compose') compose(undefined, request.attachments);
   if (request.action === 'send') send(request.input);
   if (request.action === 'rewound') rewound.value = { ...request.result, conversation: false };
   else if (request.action === 'preview') preview.value = request;
@@ -36,6 +38,8 @@ function act(request: ViewAction): void {
   else focusComposer();
 }
 
-follow();
+followThread();
+followFocus();
+keepDraft();
 render(<App />, document.getElementById('app') ?? document.body);
 connect(act);

@@ -11,9 +11,6 @@ md.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
 md.validateLink = (url) => isWeb(url) || !/^(?:[a-z][\w+-]*:(?!\d)|[\\/]{2}|#)/i.test(md.normalizeLinkText(url));
 const { escapeHtml } = md.utils;
 
-// Finds where blocks begin, without the cost of their content.
-const splitter = markdownIt().disable(['inline', 'linkify', 'text_join']);
-
 const location = String.raw`(?::\d+(?:[:-]\d+)?|#L\d+(?:-L?\d+)?)?`;
 // In prose a path needs a folder and an extension. As code, a familiar extension will do.
 const pathInProse = new RegExp(String.raw`(?<![\w/.@:-])(/?(?:[\w.@-]+/)+[\w.-]*\w\.[a-z]\w{0,7}\b${location})`);
@@ -31,6 +28,10 @@ function anchor(target: string): string {
     : `<a role="link" tabindex="0" data-path="${escapeHtml(md.normalizeLinkText(target))}">`;
 }
 
+function checkbox(done: boolean): string {
+  return `<i class="task codicon codicon-${done ? 'pass-filled' : 'circle-large'}" role="img" aria-label="${done ? 'Done' : 'To do'}"></i>`;
+}
+
 const codeBlock: RendererRule = (tokens, i) => {
   const { content = '', info = '' } = tokens[i] ?? {};
   const language = /^[\w+#-]*/.exec(info.trim())?.[0] ?? '';
@@ -39,9 +40,15 @@ const codeBlock: RendererRule = (tokens, i) => {
   return `<div class="code">${copy}<pre tabindex="0"><code>${highlight(content, language) || escapeHtml(content)}</code></pre></div>`;
 };
 
+// The page's policy allows no inline style, so alignment becomes a class.
+const cell: RendererRule = (tokens, i) =>
+  `<${tokens[i]?.tag} class="${String(tokens[i]?.attrGet('style') ?? '').replace('text-align:', '')}">`;
+
 Object.assign(md.renderer.rules, {
   fence: codeBlock,
   code_block: codeBlock,
+  th_open: cell,
+  td_open: cell,
   link_open: (tokens, i) => anchor(String(tokens[i]?.attrGet('href'))),
   image: (tokens, i) => {
     const { content = '' } = tokens[i] ?? {};
@@ -54,8 +61,13 @@ Object.assign(md.renderer.rules, {
   },
   text: (tokens, i) => {
     const { content = '', level = 0 } = tokens[i] ?? {};
-    const pieces = inLink(tokens, i, level) ? [content] : content.split(pathInProse);
-    return pieces.map((piece, n) => (n % 2 ? `${anchor(piece)}${escapeHtml(piece)}</a>` : escapeHtml(piece))).join('');
+    const [box = '', mark] = (i === 0 && /^\[([ xX])\](?= )/.exec(content)) || [];
+    const rest = content.slice(box.length);
+    const pieces = inLink(tokens, i, level) ? [rest] : rest.split(pathInProse);
+    return (
+      (mark ? checkbox(mark !== ' ') : '') +
+      pieces.map((piece, n) => (n % 2 ? `${anchor(piece)}${escapeHtml(piece)}</a>` : escapeHtml(piece))).join('')
+    );
   },
 } satisfies Record<string, RendererRule>);
 
@@ -85,11 +97,11 @@ export function toDOM(markdown: string, env: Env): ChildNode[] {
   return [...(DOMPurify.sanitize(md.render(markdown, env), { RETURN_DOM_FRAGMENT: true })?.childNodes ?? [])];
 }
 
-/** Cuts text into its top-level blocks, losing nothing, and gathers link definitions in env. */
-export function blocksOf(text: string, env: Env): string[] {
-  const lines = text.split(/(?<=\n|\r(?!\n))/);
-  const starts = splitter.parse(text, env).flatMap(({ level, map }) => (level === 0 && map ? [map[0]] : []));
-  return [0, ...starts.slice(1)].map((start, i, all) => lines.slice(start, all[i + 1]).join(''));
+/** Gathers the definitions of links, which may come pieces after their use. */
+export function definitionsIn(text: string): Env {
+  const env: Env = {};
+  md.parse(text.match(/^\[[^\]\n]{1,100}\]: .*/gm)?.join('\n\n') ?? '', env);
+  return env;
 }
 
 /** Reads `main.go:12` or `main.go#L12`. */

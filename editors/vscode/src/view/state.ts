@@ -1,18 +1,15 @@
-// The thread in the chat, the draft for it, and the set-up around it.
+// The thread in the chat, and the set-up around it.
 
 import { computed, effect, signal, untracked } from '@preact/signals';
-import { codeOf } from '../bridge';
 import type * as rpc from '../protocol';
 import { Conversation } from './conversation';
-import { ask, attempt, call, onEvent, problem, shared, vscode } from './host';
+import { focusComposer } from './focus';
+import { attempt, call, onEvent, problem, shared, showThread } from './host';
 
 export const conversation = signal<Conversation | undefined>(undefined);
 export const thread = computed(() => conversation.value?.thread.value);
 export const active = computed(() => thread.value?.status === 'running' || thread.value?.status === 'waiting');
 export const status = signal<rpc.Status | undefined>(undefined);
-
-export const draft = signal(vscode.getState()?.draft ?? '');
-export const attachments = signal(vscode.getState()?.attachments ?? []);
 
 type Settings = Pick<rpc.ThreadCreateParams, 'model' | 'mode' | 'effort'>;
 
@@ -22,7 +19,7 @@ export const settings = computed<Settings>(
   () => thread.value ?? { model: status.value?.model, ...chosen.value, mode: chosen.value.mode ?? status.value?.mode },
 );
 
-export function follow(): void {
+export function followThread(): void {
   effect(() => {
     const id = shared.threadId.value;
     const next = shared.connection.value.phase === 'ready' && id ? untracked(() => new Conversation(id)) : undefined;
@@ -34,16 +31,20 @@ export function follow(): void {
     shared.saves.valueOf();
     if (shared.connection.value.phase === 'ready' && shared.visible.value) refreshStatus();
   });
+  // Another program may have changed the configuration.
+  addEventListener('focus', () => shared.connection.value.phase === 'ready' && refreshStatus());
   onEvent(
     ({ method, params }) => method === 'turn/completed' && params.threadId === shared.threadId.value && refreshStatus(),
   );
+
+  // A new default, such as that of a provider just connected, replaces the model that carried over.
+  const defaultModel = computed(() => status.value?.model);
+  defaultModel.subscribe(() => (chosen.value = { mode: chosen.peek().mode }));
 
   const unread = computed(() => (thread.value?.unread && shared.visible.value ? thread.value.id : ''));
   effect(() => {
     if (unread.value) attempt(call('thread/update', { threadId: unread.value, unread: false }));
   });
-  // Pasted images are left out: they would be copied on every key.
-  effect(() => vscode.setState({ draft: draft.value, attachments: attachments.value.filter(({ data }) => !data) }));
 }
 
 export function refreshStatus(): void {
@@ -56,47 +57,24 @@ export function choose(change: Settings): void {
   if (!threadId || !change.mode) chosen.value = { ...chosen.value, ...change };
 }
 
-/** Adds to the draft, and never replaces what the user has typed. */
-export function compose(text: string | undefined, parts: rpc.Part[]): void {
-  draft.value = [draft.value, text].filter(Boolean).join('\n\n');
-  const all = [...attachments.value, ...parts];
-  attachments.value = [...new Map(all.map((part) => [JSON.stringify(part), part])).values()];
+/** Creates the thread that the chat has been standing in for, and shows it. */
+export async function createThread(): Promise<rpc.ThreadID> {
+  const { id } = (await call('thread/create', chosen.value)).thread;
+  showThread(id);
+  chosen.value = { ...chosen.value, mode: undefined };
+  return id;
 }
 
-let sent: Promise<unknown> = Promise.resolve();
-
-/** Sends input after any that is still on its way. What cannot be sent returns to the draft. */
-export function send(input: rpc.Part[], whileActive: 'turn/steer' | 'turn/queue' = 'turn/queue'): void {
-  problem.value = '';
-  sent = sent.then(() =>
-    deliver(input, whileActive).catch((error: Error) => {
-      compose(
-        input.find(({ type }) => type === 'text')?.text,
-        input.filter(({ type }) => type !== 'text'),
-      );
-      attempt(Promise.reject(error));
-    }),
-  );
+export function resume(): void {
+  attempt(call('turn/resume', { threadId: shared.threadId.value }));
+  focusComposer();
 }
 
-async function deliver(input: rpc.Part[], whileActive: 'turn/steer' | 'turn/queue'): Promise<void> {
-  let threadId = shared.threadId.value;
-  if (!threadId) {
-    threadId = (await call('thread/create', chosen.value)).thread.id;
-    await ask('showThread', { threadId });
-    chosen.value = { ...chosen.value, mode: undefined };
-  }
-  try {
-    await call(active.value ? whileActive : 'turn/start', { threadId, input });
-  } catch (error) {
-    // A turn began or ended meanwhile. Queued input runs in either case.
-    if (codeOf(error) !== 'turn_active' && codeOf(error) !== 'no_active_turn') throw error;
-    await call('turn/queue', { threadId, input });
-  }
-}
+export const compacting = signal(false);
 
-export function inputOf(text: string, parts: rpc.Part[]): rpc.Part[] {
-  return text.trim() ? [{ type: 'text', text: text.trim() }, ...parts] : parts;
+export function reduceContext(method: 'thread/compact' | 'thread/clear'): void {
+  compacting.value = method === 'thread/compact';
+  attempt(call(method, { threadId: shared.threadId.value }).finally(() => (compacting.value = false)));
 }
 
 export function stop(): void {

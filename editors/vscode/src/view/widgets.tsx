@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from 'preact';
-import { useEffect, useRef, useState } from 'preact/hooks';
-import { attempt } from './host';
+import { useState } from 'preact/hooks';
+import { count } from '../wording';
 
 export function Icon({ name }: { name: string }): JSX.Element {
   return (
@@ -74,49 +74,41 @@ export function Disclosure({
   );
 }
 
-interface FieldProps {
-  label: string;
-  value?: string;
-  submit: string;
-  /** An empty text may be submitted. */
-  optional?: boolean;
-  onSubmit: (text: string) => void;
-  onCancel: () => void;
-}
-
-/** A text box that opens in place, at the user's request, and takes the focus. */
-export function Field({ label, value = '', submit, optional, onSubmit, onCancel }: FieldProps): JSX.Element {
-  const [text, setText] = useState(value);
-  const box = useRef<HTMLTextAreaElement>(null);
-  useEffect(() => box.current?.focus(), []);
-  const ready = optional === true || text.trim() !== '';
-  const onKeyDown = (event: KeyboardEvent): void => {
-    if (event.key === 'Escape') onCancel();
-    if (!submits(event)) return;
-    event.preventDefault();
-    if (ready) onSubmit(box.current?.value.trim() ?? '');
-  };
+/** A quiet line of the transcript that opens to say more. */
+export function Step({
+  icon,
+  label,
+  open,
+  children,
+}: { icon: string; label: string } & Pick<DisclosureProps, 'open' | 'children'>): JSX.Element {
+  const summary = (
+    <>
+      <Icon name={icon} />
+      <span class="ellipsis">{label}</span>
+    </>
+  );
   return (
-    <div class="field">
-      <textarea
-        ref={box}
-        aria-label={label}
-        placeholder={label}
-        value={text}
-        onInput={(event) => setText(event.currentTarget.value)}
-        onKeyDown={onKeyDown}
-      />
-      <div class="buttons">
-        <Button kind="primary" label={submit} disabled={!ready} onClick={() => onSubmit(text.trim())} />
-        <Button label="Cancel" onClick={onCancel} />
-      </div>
-    </div>
+    <Disclosure class="step" summary={summary} open={open}>
+      {children}
+    </Disclosure>
   );
 }
 
-/** Enter submits, unless it breaks the line or confirms an input method's text. */
-export function submits(event: KeyboardEvent): boolean {
-  return event.key === 'Enter' && !event.shiftKey && !event.isComposing;
+interface NoticeProps {
+  /** The icon's name. */
+  kind: string;
+  onClose?: () => void;
+  children: ComponentChildren;
+}
+
+export function Notice({ kind, onClose, children }: NoticeProps): JSX.Element {
+  return (
+    <div class={`notice ${kind}`} role={kind === 'error' ? 'alert' : 'status'}>
+      <Icon name={kind} />
+      <div class="body">{children}</div>
+      {onClose && <IconButton icon="close" label="Dismiss" onClick={onClose} />}
+    </div>
+  );
 }
 
 /** One of the server's sentences, with what it puts in backquotes set as code. */
@@ -124,28 +116,26 @@ export function Quoted({ text }: { text: string }): JSX.Element {
   return <>{text.split(/`([^`]+)`/).map((piece, i) => (i % 2 ? <code>{piece}</code> : piece))}</>;
 }
 
-export function baseName(path: string): string {
-  return path.split(/[\\/]/).findLast(Boolean) ?? path;
+interface PagedProps<T> {
+  items: T[];
+  row: (item: T) => JSX.Element;
+  noun: string;
+  size: number;
 }
 
-export function PathLabel({ path }: { path: string }): JSX.Element {
-  const name = baseName(path);
+/** Lists items, some at a time. */
+export function Paged<T>({ items, row, noun, size }: PagedProps<T>): JSX.Element {
+  const [shown, setShown] = useState(size);
   return (
-    <span class="path ellipsis" title={path}>
-      {name} <span class="muted">{path.slice(0, Math.max(path.lastIndexOf(name) - 1, 0))}</span>
-    </span>
+    <>
+      {items.slice(0, shown).map(row)}
+      {items.length > shown && (
+        <Button
+          kind="quiet"
+          label={`Show more (${count(items.length - shown, noun)})`}
+          onClick={() => setShown(shown + size)}
+        />
+      )}
+    </>
   );
-}
-
-/** Loads a value, again whenever a key changes. The last value stays until the next has come. */
-export function useLoaded<T>(load: () => Promise<T> | undefined, keys: unknown[]): T | undefined {
-  const [value, setValue] = useState<T>();
-  useEffect(() => {
-    let wanted = true;
-    attempt(Promise.resolve(load()).then((loaded) => wanted && setValue(loaded)));
-    return () => {
-      wanted = false;
-    };
-  }, keys);
-  return value;
 }
