@@ -86,6 +86,11 @@ func (p *Project) TryEditor(config EditorConfig) (e *Editor, err error) {
 	}
 	rpc.Initialized.Send(e.Conn.Send, rpc.Empty{})
 	e.Sync()
+	if config.Env == nil && config.Transport == nil {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.editors[cmp.Or(config.Root, p.Root)] = e
+	}
 	return e, nil
 }
 

@@ -123,7 +123,13 @@ func (p *Project) finish() {
 }
 
 func (p *Project) checkStore() {
-	result, err := Try(p.Editor(), rpc.StoreCheck, rpc.Empty{})
+	result, err := rpc.CheckResult{}, rpc.ErrClosed
+	if e := p.editors[p.Root]; e != nil { // Under the race detector another process is much of a short test's time.
+		result, err = Try(e, rpc.StoreCheck, rpc.Empty{})
+	}
+	if err != nil {
+		result, err = Try(p.Editor(), rpc.StoreCheck, rpc.Empty{})
+	}
 	if err != nil || len(result.Problems) > 0 {
 		p.T.Errorf("store/check: %q %v", result.Problems, err)
 	}

@@ -68,12 +68,13 @@ type Project struct {
 
 	mu        sync.Mutex
 	processes []*Process
+	editors   map[string]*Editor // By root: the latest that has the project's own environment.
 }
 
 // New makes a project. No process runs until an editor or a command is started.
 func New(t testing.TB, config ...Config) *Project {
 	t.Helper()
-	p := &Project{T: t, config: first(config), binary: binary(t, Race() && !first(config).NoRace)}
+	p := &Project{T: t, config: first(config), editors: map[string]*Editor{}, binary: binary(t, Race() && !first(config).NoRace)}
 	scratch, err := os.MkdirTemp("", "lsp")
 	p.must(err)
 	p.scratch, err = filepath.EvalSymlinks(scratch)
