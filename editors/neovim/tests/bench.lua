@@ -129,7 +129,8 @@ local function waits(rig, size)
     files[('src/%04d.txt'):format(i)] = lines:rep(5)
   end
   rig:start({ mode = 'full', files = files, open = 'src/0001.txt' })
-  time(rig, 'opening the chat, nothing running', 'Agent', 'require("agent-lsp").status().state == "idle"')
+  time(rig, 'opening the chat', 'Agent', 'true')
+  time(rig, 'from then until a new server answers', 'echo', 'require("agent-lsp").status().state == "idle"')
   for i = 1, size do
     rig:request('thread/create', { title = 'Thread ' .. i })
   end
