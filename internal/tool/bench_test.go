@@ -55,6 +55,7 @@ func BenchmarkGrep(b *testing.B) {
 		"commonBytes": "internal state is",
 		"regexp":      `func \w+Deadline\(`,
 		"anyCase":     "(?i)deadlineexceeded",
+		"eightWords":  "ErrShortBuffer|NoProgress|LimitedReader|deadlineTimer|onceCloseListener|maxPostHandler|setKeepAlive|parseTimeout",
 		"either":      "ErrShortBuffer|ErrNoProgress|LimitedReader",
 	} {
 		b.Run(name, func(b *testing.B) {
@@ -73,8 +74,18 @@ func BenchmarkGrep(b *testing.B) {
 }
 
 func BenchmarkCall(b *testing.B) {
-	root := b.TempDir()
-	text := strings.Repeat("\tif err != nil {\n\t\treturn err\n\t}\n", 100)
+	b.Run("6 KB", func(b *testing.B) { benchmarkCall(b, 6_000) })
+	b.Run("50 MB", func(b *testing.B) { benchmarkCall(b, 50_000_000) })
+	b.Run("define", func(b *testing.B) {
+		for b.Loop() {
+			builtins()
+		}
+	})
+}
+
+func benchmarkCall(b *testing.B, size int) {
+	const lines = "\tif err != nil {\n\t\treturn err\n\t}\n"
+	root, text := b.TempDir(), strings.Repeat(lines, size/2/len(lines))
 	if err := os.WriteFile(filepath.Join(root, "a.go"), []byte(text+"step 0\n"+text), 0o644); err != nil {
 		b.Fatal(err)
 	}
@@ -87,11 +98,6 @@ func BenchmarkCall(b *testing.B) {
 	b.Run("edit", func(b *testing.B) {
 		for ; b.Loop(); step++ {
 			call("edit_file", fmt.Sprintf(`{"path":"a.go","old_text":"step %d","new_text":"step %d"}`, step, step+1))
-		}
-	})
-	b.Run("define", func(b *testing.B) {
-		for b.Loop() {
-			builtins()
 		}
 	})
 }

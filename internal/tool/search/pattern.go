@@ -10,13 +10,14 @@ import (
 	"regexp"
 	"regexp/syntax"
 	"slices"
+	"strings"
 )
 
 // Pattern is a compiled expression. It is safe for concurrent use.
 type Pattern struct {
-	re      *regexp.Regexp
-	needles []needle // A match contains one of them. Nil if none are known.
-	plain   bool     // Any needle is a match.
+	re        *regexp.Regexp
+	candidate finder
+	plain     bool // Every candidate is a match.
 }
 
 // Match is a line that matches.
@@ -38,22 +39,20 @@ func Compile(expr string, ignoreCase bool) (*Pattern, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Pattern{re: re, needles: required(tree), plain: tree.Op == syntax.OpLiteral && tree.Flags&syntax.FoldCase == 0}
-	spansLines := func(n needle) bool { return bytes.IndexByte(n.text, '\n') >= 0 }
-	if len(p.needles) > 0 && !slices.ContainsFunc(p.needles, func(n needle) bool { return !spansLines(n) }) {
-		return nil, errors.New("a pattern matches within one line; search for one line and ask for context")
+	needles := required(tree)
+	if len(needles) > 0 && !slices.ContainsFunc(needles, func(n needle) bool { return !strings.ContainsAny(n.text, "\r\n") }) {
+		return nil, errors.New("a pattern matches within one line, without its line end; search for one line and ask for context, or use a command")
 	}
-	p.plain = p.plain && len(p.needles) == 1 && string(p.needles[0].text) == string(tree.Rune) && !bytes.Contains(p.needles[0].text, []byte("\r"))
-	return p, nil
+	plain := tree.Op == syntax.OpLiteral && slices.Equal(needles, []needle{{text: string(tree.Rune)}})
+	return &Pattern{re, newFinder(needles), plain}, nil
 }
 
 // Find returns the first limit lines of text that match.
 func (p *Pattern) Find(text []byte, limit int) []Match {
 	var matches []Match
-	var next [maxNeedles]int // Where each needle next occurs, plus one.
 	line, counted := 1, 0
 	for from := 0; from < len(text) && len(matches) < limit; {
-		at := p.candidate(text, from, next[:])
+		at := from + p.candidate(text[from:])
 		if at == len(text) {
 			break
 		}
@@ -78,19 +77,4 @@ func (p *Pattern) Column(line []byte) int {
 		return at[0]
 	}
 	return 0
-}
-
-// candidate returns an offset in the first line from there on that may match, or len(text).
-func (p *Pattern) candidate(text []byte, from int, next []int) int {
-	if p.needles == nil {
-		return from
-	}
-	first := len(text)
-	for i := range p.needles {
-		if next[i] <= from {
-			next[i] = from + p.needles[i].index(text[from:]) + 1
-		}
-		first = min(first, next[i]-1)
-	}
-	return first
 }
