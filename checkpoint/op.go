@@ -172,7 +172,7 @@ func (t *tx) settle(at position, in intent, now version, finished bool) (changes
 	case now.sameContent(in.After):
 	case finished:
 		t.b.PutBlob(now.data)
-	case t.torn(in, now):
+	case t.torn(in.Before, in.After, now):
 		who.Doubt = "a write to it was cut short, and left it half written"
 		t.b.PutBlob(now.data)
 	default:
@@ -185,12 +185,12 @@ func (t *tx) settle(at position, in intent, now version, finished bool) (changes
 
 // torn reports whether a file holds the start of a write's new content and the
 // rest of its old, as an interrupted write in place leaves it.
-func (t *tx) torn(in intent, now version) bool {
-	if in.Before.Kind != file || now.Kind != file {
+func (l *Log) torn(from, to state, now version) bool {
+	if from.Kind != file || now.Kind != file {
 		return false
 	}
-	before, errBefore := t.db.Blob(in.Before.Hash)
-	after, errAfter := t.db.Blob(in.After.Hash)
+	before, errBefore := l.db.Blob(from.Hash)
+	after, errAfter := l.db.Blob(to.Hash)
 	n := 0
 	for n < min(len(after), len(now.data)) && after[n] == now.data[n] {
 		n++

@@ -173,8 +173,9 @@ func (l *Log) put(ctx context.Context, ed *workspace.Editor, r *result) error {
 		return err
 	}
 	check := func() error {
-		// Restoring another of its hard links may have restored this one.
-		if now := l.look(path).state; now != r.reached && now != r.To {
+		// Restoring another of its hard links may have restored this one, or a crash half restored it.
+		now, inPlace := l.look(path), r.InPlace && lstat(l.abs(path)).linked
+		if now.state != r.reached && now.state != r.To && (!inPlace || !l.torn(r.From, r.To, now)) {
 			return workspace.ErrChanged
 		}
 		return nil

@@ -141,3 +141,17 @@ func TestHardLinkedFileThatACrashLeftHalfWrittenIsRestored(t *testing.T) {
 	p.Expect("f", "a long first line\nend\n")
 	p.Expect("../twin", "a long first line\nend\n")
 }
+
+func TestHardLinkedFileThatACrashLeftHalfRestoredIsFinished(t *testing.T) {
+	p := with(t, files{"f": "short\nend\n"})
+	p.Sh("ln f ../twin")
+	turn := p.turn(edit("f", "short", "a long first line"))
+	p.arm("workspace.beforeTruncate=kill")
+	plan := harness.Call(p.e, rpc.RewindPlan, p.since(turn))
+	_, _ = harness.Try(p.e, rpc.RewindApply, rpc.ApplyParams{PlanID: plan.PlanID})
+	p.e.Exited()
+	p.Expect("f", "short\nend\nst line\nend\n")
+	p.revive()
+	expect(t, "the report", lines(p.apply(plan).Files), []string{"restore ok f"})
+	p.Expect("../twin", "short\nend\n")
+}
