@@ -4,6 +4,7 @@ import (
 	"cmp"
 	_ "embed"
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -135,10 +136,9 @@ func (e entry) effort(asked string) string {
 	if asked == "" || !e.catalogued {
 		return asked
 	}
-	const ascending = "none minimal low medium high xhigh max"
 	chosen := ""
 	for _, level := range e.efforts {
-		if chosen == "" || strings.Index(ascending, level) <= strings.Index(ascending, asked) {
+		if chosen == "" || slices.Index(config.Efforts, level) <= slices.Index(config.Efforts, asked) {
 			chosen = level
 		}
 	}

@@ -52,6 +52,11 @@ func TestCallsRunWhateverTheirIndexesIDsAndStopReason(t *testing.T) {
 			if len(results) != 4 {
 				t.Fatalf("%s: %d results", name, len(results))
 			}
+			ids := map[rpc.CallID]bool{}
+			for _, r := range results {
+				ids[r.Result.CallID] = true
+			}
+			equal(t, name+": distinct ids in the journal", len(ids), 4)
 			sent := s.LastRequest().Messages
 			harness.Contains(t, sent[len(sent)-2].Text, "alpha")
 			harness.Contains(t, sent[len(sent)-1].Text, "beta")

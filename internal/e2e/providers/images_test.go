@@ -42,6 +42,8 @@ func TestBadImagesAreRefusedOnEntry(t *testing.T) {
 	harness.Contains(t, harness.Refused(s.Editor, rpc.TurnStart, s.showing(whole[:len(whole)/2]), rpc.CodeInvalidParams), "damaged")
 	hugeGIF := []byte("GIF89a\xff\xff\xff\xff\x00\x00\x00")
 	harness.Contains(t, harness.Refused(s.Editor, rpc.TurnStart, s.showing(hugeGIF), rpc.CodeTooLarge), "megapixels")
+	atTheLimit := []byte("GIF89a\x10\x27\x10\x27\x00\x00\x00") // It passes the limit, and only then is found to have no pixels.
+	harness.Contains(t, harness.Refused(s.Editor, rpc.TurnStart, s.showing(atTheLimit), rpc.CodeInvalidParams), "damaged")
 	equal(t, "entries", len(s.Entries(s.thread, rpc.KindUser)), 0)
 }
 

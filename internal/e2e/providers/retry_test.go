@@ -24,12 +24,26 @@ func TestErrorsInAndBeforeTheStreamAreRetriedAndPartialTextIsDropped(t *testing.
 	})
 }
 
+func TestCommentsAndAUsageChunkWithNoChoicesAreNeitherTextNorAnEnd(t *testing.T) {
+	t.Parallel()
+	s := open(t, chat, "")
+	const start = ": working\n\n" + `data: {"choices":[],"usage":{"prompt_tokens":7000,"completion_tokens":3}}` + "\n\n: working\n\n"
+	cut := raw(`{"choices":[{"delta":{"content":"partial"}}]}`, `{"error":{"code":503,"message":"gone away"}}`)
+	whole := raw(`{"choices":[{"delta":{"content":"whole"},"finish_reason":"stop"}]}`)
+	end := s.Completed(s.start(reply{Raw: start + cut.Raw}, reply{Raw: start + whole.Raw}))
+	harness.Contains(t, harness.Await(s.Editor, rpc.TurnRetrying, nil).Reason, "503: gone away")
+	equal(t, "answer", s.said(rpc.KindAssistant), "whole")
+	equal(t, "input", end.Usage.InputTokens, 7000)
+}
+
 func TestRetriesRunOut(t *testing.T) {
 	t.Parallel()
 	s := open(t, "anthropic", "")
 	busy := reply{Status: 503, RetryAfter: "0.001", Error: "busy\x1b[2J\nnow"}
 	harness.Contains(t, s.fails(rpc.FailProvider, slices.Repeat([]reply{busy}, 7)...), "503: busy [2J now", "resume")
 	equal(t, "requests", s.requests(), 6)
+	waits := harness.All(s.Editor, rpc.TurnRetrying)
+	equal(t, "the waits vary", slices.ContainsFunc(waits, func(w rpc.RetryingParams) bool { return w.WaitMs != waits[0].WaitMs }), true)
 }
 
 func TestShortWaitsAreHonouredAndCanBeCancelled(t *testing.T) {

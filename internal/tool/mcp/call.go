@@ -35,7 +35,7 @@ func (h *Hub) Call(ctx context.Context, env config.Env, t *Tool, arguments []byt
 	if err != nil {
 		return Answer{}, fmt.Errorf("the MCP server %s is not available, so the call did not run: %w", s.name, err)
 	}
-	result, err := l.session.CallTool(ctx, &sdk.CallToolParams{Name: t.name, Arguments: stdjson.RawMessage(arguments)})
+	result, err := l.call(ctx, &sdk.CallToolParams{Name: t.name, Arguments: stdjson.RawMessage(arguments)})
 	if err == nil {
 		return answerOf(result), nil
 	}
@@ -47,6 +47,23 @@ func (h *Hub) Call(ctx context.Context, env config.Env, t *Tool, arguments []byt
 		h.drop(s, l)
 	}
 	return Answer{}, fmt.Errorf("the call to the MCP server %s ended with its outcome unknown: %w", s.name, s.explain(cmp.Or(context.Cause(ctx), err), env))
+}
+
+// call returns when ctx ends. The SDK does not while it writes to a program that has stopped reading.
+func (l *link) call(ctx context.Context, params *sdk.CallToolParams) (*sdk.CallToolResult, error) {
+	var result *sdk.CallToolResult
+	done := make(chan error, 1)
+	go func() { // It ends with the connection at the latest.
+		var err error
+		result, err = l.session.CallTool(ctx, params)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return result, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 }
 
 func (h *Hub) acquire(ctx context.Context, s *server) (*link, error) {
