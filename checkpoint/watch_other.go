@@ -11,3 +11,5 @@ func newWatcher(int) *watcher { return nil }
 func (*watcher) add(_, _ string)                {}
 func (*watcher) drain(map[string]struct{}) bool { return false }
 func (*watcher) close()                         {}
+
+func isLocal(string) bool { return false }

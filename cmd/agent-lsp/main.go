@@ -17,6 +17,8 @@ func main() {
 		err = daemon.Own(args[1], args[2], os.Environ(), os.Stdout)
 	case len(args) > 1 && args[0] == sandbox.EnterCommand:
 		err = sandbox.Enter(args[1:])
+	case len(args) == 2 && args[0] == sandbox.ExecuteCommand:
+		err = sandbox.Execute(args[1])
 	default:
 		os.Exit(cli.Main())
 	}

@@ -10,6 +10,7 @@ package agent
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"sync"
 	"sync/atomic"
@@ -79,23 +80,18 @@ type Agent struct {
 // Open recovers what the last owner left, and runs nothing.
 func Open(opts Options) (*Agent, error) {
 	a := &Agent{
-		opts: opts, ws: opts.Workspace, journal: thread.Open(opts.DB, opts.Notify),
+		opts: opts, ws: opts.Workspace, journal: thread.Open(opts.DB, opts.Notify), policy: policy.New(opts.DB, opts.Workspace),
 		runs: map[rpc.ThreadID]*run{}, senders: map[string]Client{},
 	}
 	a.choreCtx, a.stopChores = context.WithCancel(context.Background())
 	var err error
-	if a.policy, err = policy.Open(opts.DB, a.ws); err != nil {
-		return nil, err
-	}
 	a.files, err = checkpoint.Open(opts.DB, a.ws, checkpoint.Options{
 		Log: opts.Log, Notify: opts.Notify, Progress: opts.Progress, Env: opts.Env, DataDir: opts.DataDir,
 	})
 	if err != nil {
 		return nil, err
 	}
-	a.tools = tool.New(a.ws, tool.Options{
-		Log: opts.Log, Notify: opts.Notify, DataDir: opts.DataDir, Hidden: opts.Hidden, Uncaptured: a.files.Uncaptured,
-	})
+	a.tools = tool.New(a.ws, tool.Options{Notify: opts.Notify, DataDir: opts.DataDir, Hidden: opts.Hidden, Uncaptured: a.files.Uncaptured})
 	a.logged("recover turns", a.journal.Recover())
 	a.logged("list approvals", a.journal.Pending(a.expireLater))
 	return a, nil
@@ -160,7 +156,7 @@ func (a *Agent) config(c Client) (*config.Config, error) {
 		return cfg, nil
 	}
 	with := *cfg
-	with.MCP = map[string]config.MCPServer{}
+	with.MCP, with.Client = map[string]config.MCPServer{}, fmt.Sprintf("%p", c.Editor)
 	for name, server := range c.MCP {
 		with.MCP[name] = config.MCPServer(server)
 	}

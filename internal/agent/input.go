@@ -55,7 +55,7 @@ func (a *Agent) readInput(ctx context.Context, c Client, cfg *config.Config, id 
 	in.Attached = len(strings.TrimSpace(strings.Join(attached, "\n\n")))
 	words, expanded, err := guide.Expand(a.ws, cfg, in.Text)
 	if err != nil {
-		return in, invalid("%w", err)
+		return in, err
 	} else if !expanded {
 		words = in.Text
 	}

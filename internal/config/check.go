@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// The closed sets of values. Modes are listed from the fewest rights to the most.
+// The closed sets of values. Modes and efforts are listed from the least to the most.
 var (
 	modes     = []string{"plan", "ask", "auto", "full"}
 	Efforts   = []string{"none", "minimal", "low", "medium", "high", "xhigh", "max"}
@@ -137,7 +137,7 @@ func checkItem(table, item string) *fault {
 	return nil
 }
 
-// checkPairs reads variables or headers, where people leave numbers unquoted.
+// checkPairs reads variables or headers, where people leave whole numbers unquoted.
 func checkPairs(name string, value any) (map[string]string, *fault) {
 	table, ok := value.(map[string]any)
 	if !ok {
@@ -145,8 +145,12 @@ func checkPairs(name string, value any) (map[string]string, *fault) {
 	}
 	pairs := make(map[string]string, len(table))
 	for key, item := range table {
+		// A fraction or a long number has lost its spelling: 3.10 is by now 3.1.
+		if n, ok := item.(float64); ok && n == math.Trunc(n) && math.Abs(n) < 1<<53 {
+			item = int64(n)
+		}
 		switch item.(type) {
-		case string, bool, int64, float64:
+		case string, bool, int64:
 			pairs[key] = fmt.Sprint(item)
 		default:
 			return nil, faultf("%s.%s must be text in quotes", name, key).under(key)

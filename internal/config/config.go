@@ -18,6 +18,7 @@ type Config struct {
 	MCP         map[string]MCPServer `toml:"mcp_servers"`
 
 	Env       Env        `toml:"-"`
+	Client    string     `toml:"-"` // Tells a client that adds MCP servers from others with the same Env
 	Files     []string   `toml:"-"` // The files that were read
 	Untrusted *Untrusted `toml:"-"` // Project settings that were left out
 }

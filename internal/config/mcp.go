@@ -107,9 +107,10 @@ func serverSetting(path []string, parts []setting) ([]setting, *fault) {
 var variable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{(?:env:)?(\w+)(:-([^}]*))?\}`) })
 
 // Expand replaces ${NAME} and ${NAME:-default} in every value. It runs when the
-// server starts, so that a variable that is not set fails that server alone.
+// server starts, so that a variable that is not set fails that server alone. The
+// same input gives the same error.
 func (s MCPServer) Expand(env Env) (MCPServer, error) {
-	var err error
+	var unset []string
 	expand := func(text string) string {
 		return variable().ReplaceAllStringFunc(text, func(use string) string {
 			m := variable().FindStringSubmatch(use)
@@ -117,7 +118,7 @@ func (s MCPServer) Expand(env Env) (MCPServer, error) {
 			if value == "" && m[2] != "" {
 				return m[3]
 			} else if !set {
-				err = fmt.Errorf("the variable %s is not set; set it, or write ${%[1]s:-default}", m[1])
+				unset = append(unset, m[1])
 			}
 			return value
 		})
@@ -132,8 +133,10 @@ func (s MCPServer) Expand(env Env) (MCPServer, error) {
 	for name, value := range s.Headers {
 		out.Headers[name] = expand(value)
 	}
-	if err == nil && out.Command == "" && !isHTTP(out.URL) {
-		err = errors.New("its url must start with http:// or https://")
+	if len(unset) > 0 {
+		return out, fmt.Errorf("the variable %s is not set; set it, or write ${%[1]s:-default}", slices.Min(unset))
+	} else if out.Command == "" && !isHTTP(out.URL) {
+		return out, errors.New("its url must start with http:// or https://")
 	}
-	return out, err
+	return out, nil
 }

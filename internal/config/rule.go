@@ -3,6 +3,8 @@ package config
 import (
 	"fmt"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 )
 
 // What a rule can govern, besides MCP tools, which go by their own names.
@@ -42,8 +44,14 @@ func ParseRule(text string) (Rule, error) {
 		return Rule{Tool: tool, Prefix: prefix}, nil
 	}
 	pattern = strings.TrimSpace(pattern)
-	if tool == RuleRead || tool == RuleEdit {
-		return Rule{Tool: tool, Pattern: strings.TrimPrefix(pattern, "./")}, nil
+	// A deny rule that can never match must not pass for one that holds.
+	switch isPath := tool == RuleRead || tool == RuleEdit; {
+	case isPath && !doublestar.ValidatePattern(pattern):
+		return Rule{}, fmt.Errorf(`the rule %q does not hold a valid glob; close each [ and {, or put \ before it`, text)
+	case isPath:
+		return Rule{Tool: tool, Pattern: pattern}, nil
+	case tool == RuleFetch && (strings.Contains(pattern, "/") || strings.HasPrefix(pattern, "domain:")):
+		return Rule{}, fmt.Errorf("the rule %q must name only a host, as in fetch(example.com)", text)
 	}
 	for _, star := range []string{" *", ":*"} {
 		if head, ok := strings.CutSuffix(" "+pattern, star); ok {

@@ -50,7 +50,7 @@ func Expand(ws *workspace.Workspace, cfg *config.Config, text string) (expanded 
 	if command.Text == "" {
 		return "", true, rpc.Errorf(rpc.CodeInvalidParams, "%s has no prompt; write one below the front matter of %s", name, command.Path.Rel)
 	}
-	if strings.Count(command.Text, "$")*len(arguments) > maxExpansion {
+	if len(placeholder().FindAllString(command.Text, -1))*len(arguments) > maxExpansion {
 		return "", true, rpc.Errorf(rpc.CodeTooLarge, "%s would expand past 8 MiB; give it shorter arguments", name)
 	}
 	return substitute(command.Text, arguments), true, nil
@@ -81,7 +81,10 @@ func commands(ws *workspace.Workspace, cfg *config.Config) []Prompt {
 	for _, s := range sources(ws, cfg, "commands") {
 		found = s.commands(found, "", maxCommandDepth)
 	}
-	return distinct(append(found, allSkills(ws, cfg)...))
+	for _, skill := range allSkills(ws, cfg) {
+		found = add(found, skill)
+	}
+	return found
 }
 
 // commands appends a folder's commands. One in git/push.md is named git:push.
@@ -94,9 +97,9 @@ func (s source) commands(found []Prompt, prefix string, depth int) []Prompt {
 		case strings.EqualFold(ext, ".md"):
 			if doc, ok := s.read(name); ok {
 				command, _ := newPrompt(doc, prefix+strings.TrimSuffix(name, ext))
-				found = append(found, command)
+				found = add(found, command)
 			}
-		case depth > 1 && (entry.IsDir() || !s.project):
+		case depth > 1 && (entry.IsDir() || s.unreadable == nil):
 			found = s.sub(name).commands(found, prefix+name+":", depth-1)
 		}
 	}

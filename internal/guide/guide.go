@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/agent-lsp/agent-lsp/internal/config"
-	"github.com/agent-lsp/agent-lsp/internal/redact"
+	"github.com/agent-lsp/agent-lsp/internal/policy"
 	"github.com/agent-lsp/agent-lsp/internal/workspace"
 	"github.com/agent-lsp/agent-lsp/kv"
 )
@@ -31,15 +31,20 @@ type source struct {
 	ws  *workspace.Workspace
 	dir string
 	// A project may come from anyone, so its links lead only to what the model may
-	// read unasked. The user's own links lead anywhere.
-	project bool
+	// read unasked. The user's own links lead anywhere, and their sources have no such test.
+	unreadable func(workspace.Path) bool
+}
+
+func project(ws *workspace.Workspace, cfg *config.Config) source {
+	return source{ws, ws.Root(), policy.Unreadable(ws, cfg)}
 }
 
 // sources returns the folders called name, with those that win a clash first.
 func sources(ws *workspace.Workspace, cfg *config.Config, name string) []source {
 	var found []source
+	root := project(ws, cfg)
 	for _, dir := range []string{config.ProjectDir, ".agents", ".claude"} {
-		found = append(found, source{ws, filepath.Join(ws.Root(), dir, name), true})
+		found = append(found, root.sub(dir).sub(name))
 	}
 	for _, user := range userSources(ws, cfg) {
 		found = append(found, user.sub(name))
@@ -79,12 +84,12 @@ func (s source) first(stems ...string) (Document, bool) {
 // read reports false for a file that is missing, blank or off limits. One that
 // cannot be read says so in place of its text, so that the model can tell the user.
 func (s source) read(name string) (Document, bool) {
-	p := s.ws.At(filepath.Join(s.dir, name))
-	if !workspace.Exists(p.Abs) {
+	named := filepath.Join(s.dir, name)
+	if !workspace.Exists(named) {
 		return Document{}, false
 	}
-	p, err := s.ws.Resolve(p.Abs)
-	if err != nil || s.project && !open(p) {
+	p, err := s.ws.Resolve(named)
+	if err != nil || p.Abs != named && !s.mayLeadTo(p) {
 		return Document{}, false
 	}
 	file, err := workspace.ReadDisk(p)
@@ -100,8 +105,8 @@ func (s source) read(name string) (Document, bool) {
 	return doc.Cut(maxText), text != ""
 }
 
-func open(p workspace.Path) bool {
-	return p.Inside && !redact.SecretFile(p.Rel) && !slices.Contains(strings.Split(strings.ToLower(p.Rel), "/"), ".git")
+func (s source) mayLeadTo(p workspace.Path) bool {
+	return s.unreadable == nil || p.Inside && !s.unreadable(p) && !slices.Contains(strings.Split(strings.ToLower(p.Rel), "/"), ".git")
 }
 
 // Cut returns the document with about limit bytes of text, and a note if it had more.

@@ -18,7 +18,7 @@ func Instructions(ws *workspace.Workspace, cfg *config.Config) string {
 			break
 		}
 	}
-	if doc, ok := (source{ws, ws.Root(), true}).instructions(); ok {
+	if doc, ok := project(ws, cfg).instructions(); ok {
 		sections = append(sections, section("This project's instructions", doc))
 	}
 	var list strings.Builder
@@ -43,13 +43,14 @@ func (n Nested) Section(limit int) string {
 }
 
 // Above returns the instructions of the folders between the root and a file, outermost first.
-func Above(ws *workspace.Workspace, file workspace.Path) []Nested {
+func Above(ws *workspace.Workspace, cfg *config.Config, file workspace.Path) []Nested {
 	var found []Nested
+	root := project(ws, cfg)
 	for i, r := range file.Rel {
 		if r != '/' || !file.Inside {
 			continue
 		}
-		if doc, ok := (source{ws, ws.At(file.Rel[:i]).Abs, true}).instructions(); ok {
+		if doc, ok := root.sub(file.Rel[:i]).instructions(); ok {
 			found = append(found, Nested{doc, file.Rel[:i]})
 		}
 	}

@@ -31,7 +31,7 @@ func newPrompt(doc Document, name string) (Prompt, map[string]string) {
 		Name:         promptName(name),
 		Description:  fmt.Sprintf("%.*s", maxDescription, cmp.Or(fields["description"], strings.Trim(firstLine, "# \t"))),
 		ArgumentHint: fmt.Sprintf("%.*s", maxDescription, fields["argument-hint"]),
-		userOnly:     slices.Contains([]string{"true", "yes"}, strings.ToLower(fields["disable-model-invocation"])),
+		userOnly:     slices.Contains([]string{"true", "yes"}, strings.ToLower(uncommented(fields["disable-model-invocation"]))),
 	}, fields
 }
 
@@ -41,10 +41,13 @@ func promptName(name string) string {
 	return fmt.Sprintf("%.*s", maxName, name)
 }
 
-// distinct sorts prompts by name and keeps the first of each.
-func distinct(prompts []Prompt) []Prompt {
-	slices.SortStableFunc(prompts, func(a, b Prompt) int { return strings.Compare(a.Name, b.Name) })
-	return slices.CompactFunc(prompts, func(a, b Prompt) bool { return a.Name == b.Name })
+// add puts p among prompts, which are sorted by name, unless its name is taken.
+func add(prompts []Prompt, p Prompt) []Prompt {
+	i, taken := slices.BinarySearchFunc(prompts, p, func(a, b Prompt) int { return strings.Compare(a.Name, b.Name) })
+	if taken {
+		return prompts
+	}
+	return slices.Insert(prompts, i, p)
 }
 
 // Find returns the prompt of that name, in any letter case.
@@ -79,6 +82,12 @@ func frontMatter(text string) (fields map[string]string, body string) {
 		header = header[n:]
 	}
 	return fields, strings.TrimSpace(strings.Join(lines[end+1:], "\n"))
+}
+
+// uncommented is for fields that are one word. In prose, a " #" more often starts a number than a comment.
+func uncommented(value string) string {
+	value, _, _ = strings.Cut(value, " #")
+	return value
 }
 
 func scalar(value string) string {

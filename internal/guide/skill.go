@@ -22,16 +22,16 @@ func allSkills(ws *workspace.Workspace, cfg *config.Config) []Prompt {
 				break
 			}
 			if doc, ok := s.sub(entry.Name()).first("SKILL"); ok {
-				skills = append(skills, newSkill(doc, entry.Name()))
+				skills = add(skills, newSkill(doc, entry.Name()))
 			}
 		}
 	}
-	return distinct(skills)
+	return skills
 }
 
 func newSkill(doc Document, folder string) Prompt {
 	skill, fields := newPrompt(doc, folder)
-	if name := promptName(fields["name"]); name != "" {
+	if name := promptName(uncommented(fields["name"])); name != "" {
 		skill.Name = name
 	}
 	skill.Text += "\n\n(Relative paths in this skill start from " + doc.Dir() + ".)"

@@ -52,6 +52,9 @@ func (j *judge) confines() bool {
 	return j.Mode == rpc.ModeAuto && j.CanSandbox != nil && j.CanSandbox()
 }
 
+// runsAnyway reports whether no file that a command reads could make it ask.
+func (j *judge) runsAnyway() bool { return j.Mode == rpc.ModeFull || j.confines() }
+
 // doubt is a part that is not plainly read-only.
 type doubt struct {
 	part

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -78,11 +79,50 @@ func TestWhatMayWriteRunOrLeakAsks(t *testing.T) {
 		"! cd src && cat ../a.txt", "cat /proc/self/cwd/a.txt", "head a.txt -n ../outside/file",
 		// Secrets
 		"cat .env", "cat .e*", "cat .e?v", "cat .en[v]", `cat ".e"nv`, `cat $'\x2eenv'`, "cat innocent", "cat *", "cat src/../.env", "cat -- .env",
-		"grep -r x .", "grep -r x", "grep -R x src", "rg x", "grep -e x .env", "diff . src", "git show HEAD:.env", "git diff .env",
+		"grep -r x .", "grep -r x", "grep -R x src", "grep -e x .env", "diff . src", "git show HEAD:.env", "git diff .env",
 		// Git
 		"git -c core.fsmonitor=sh status", "git -C .. status", "git diff --output=m", "git diff --ext-diff", "git diff --no-index a.txt .env",
 		"git log --show-signature", "git branch new", "git branch -D main", "git tag v1", "git remote add x y", "git stash", "cd bare && git status",
 	)
+}
+
+func TestRipgrepAsksOnlyForTheFilesThatItWouldRead(t *testing.T) {
+	if _, err := exec.LookPath("rg"); err != nil && os.Getenv("CI") != "true" {
+		t.Skip("ripgrep is not installed")
+	}
+	j := project(t)
+	write := func(name, text string) {
+		if file := j.ws.At(name).Abs; os.MkdirAll(filepath.Dir(file), 0o700) != nil || os.WriteFile(file, []byte(text), 0o600) != nil {
+			t.Fatal("cannot write", name)
+		}
+	}
+	write(".gitignore", "node_modules\n")
+	write("node_modules/a/cert.pem", "x")
+	j.expect(t, Allow, "rg x", "rg -n x .", "rg --hidden -g '*.go' x", "cd src && rg --hidden x")
+	j.expect(t, Ask, "rg --hidden x", "rg -g '.e*' x", "rg -qg.env x", "rg -g=.env x", "rg --glob=.env -e x", "rg x node_modules", "rg x node_*", "rg x innocent", "rg -u x")
+	write("src/server.key", "x")
+	j.expect(t, Allow, "rg -t go x", "rg -g '!*.key' x", "ls | rg x")
+	j.expect(t, Ask, "rg x", "rg -T go x", "ls | rg x </dev/null", "ls | rg x <&-")
+
+	write("hidden/a", "x")
+	if err := os.Symlink("../hidden", j.ws.At("odd/link").Abs); err != nil {
+		t.Fatal(err)
+	}
+	j.deny = configured([]string{"read(hidden/a)"}, true)
+	j.expect(t, Ask, "rg x odd/link")
+}
+
+func TestPathRulesMatchAtAnyDepthOnlyWithoutASlash(t *testing.T) {
+	j := project(t)
+	for rule, want := range map[string][2]bool{
+		"edit(docs)": {true, true}, "edit(docs/)": {true, true}, "edit(./docs)": {true, false}, "edit(docs//*.md)": {true, false}, "edit(./)": {true, true},
+	} {
+		for i, name := range []string{"docs/a.md", "src/docs/a.md"} {
+			if got := matchPath(configured([]string{rule}, false)[0], config.RuleEdit, j.ws.At(name), nil); got != want[i] {
+				t.Errorf("%s covers %s: %t", rule, name, got)
+			}
+		}
+	}
 }
 
 func TestGitAsksWhereTheRepositoryWouldRunAProgram(t *testing.T) {
@@ -153,5 +193,22 @@ func TestExactRuleForAPipeDoesNotCoverOtherInput(t *testing.T) {
 
 func TestHugeCommandsAsk(t *testing.T) {
 	j := project(t)
+	j.expect(t, Allow, "ls"+strings.Repeat(" a", 999), strings.Repeat("ls;", 200))
 	j.expect(t, Ask, "ls"+strings.Repeat(" *", 50_000), strings.Repeat("ls&&", 25_000)+"ls", strings.Repeat("ls $(", 1000)+strings.Repeat(")", 1000))
+}
+
+func TestSearchOfTooManyFilesToCheckAsks(t *testing.T) {
+	j := project(t)
+	link := func(from, to int) {
+		for n := from; n < to; n++ {
+			if err := os.Link(j.ws.At("a.txt").Abs, j.ws.At(fmt.Sprint("src/", n)).Abs); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	link(0, 19_990)
+	j.expect(t, Allow, "grep -r x src")
+	link(19_990, 20_100)
+	j.expect(t, Ask, "grep -r x src", "wc src/*")
+	j.expect(t, Allow, "rg x src")
 }

@@ -8,6 +8,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/agent-lsp/agent-lsp/internal/config"
+	"github.com/agent-lsp/agent-lsp/internal/workspace"
 	"github.com/agent-lsp/agent-lsp/rpc"
 )
 
@@ -125,7 +126,7 @@ func (j *judge) namesDenied(r rpc.Rule, s *script, words []word) bool {
 				names = []string{j.Config.Env.ExpandHome(w.value)}
 			}
 			for _, name := range names {
-				if p := j.resolve(dir, name); !w.flag() && (r.Tool == config.RuleEdit || exists(p.Abs)) && matchPath(r, r.Tool, p, j.Config.Env) {
+				if p := j.resolve(dir, name); !w.flag() && (r.Tool == config.RuleEdit || workspace.Exists(p.Abs)) && matchPath(r, r.Tool, p, j.Config.Env) {
 					return true
 				}
 			}

@@ -91,10 +91,10 @@ func (j *judge) guarded(p workspace.Path, u use) string {
 		return p.Rel + " is outside the workspace"
 	case u == listing:
 		return ""
-	case redact.SecretFile(p.Rel) && (u == reading || exists(p.Abs)):
+	case redact.SecretFile(p.Rel) && (u == reading || workspace.Exists(p.Abs)):
 		return p.Rel + " may hold secrets"
-	case j.inStore(p):
-		return p.Rel + " is in the agent's store"
+	case j.isPrivate(p):
+		return p.Rel + " may hold the user's secrets or the agent's records"
 	case u == reading:
 		return ""
 	case slices.Contains(strings.Split(strings.ToLower(p.Rel), "/"), ".git"):
@@ -105,13 +105,34 @@ func (j *judge) guarded(p workspace.Path, u use) string {
 	return ""
 }
 
-func (j *judge) inStore(p workspace.Path) bool {
-	dir, err := config.DataDir(j.Config.Env)
-	if err != nil {
-		return false
+// privatePaths returns the agent's data and the user's credentials where they lie
+// inside the workspace, as they do when that is the home folder.
+func privatePaths(ws *workspace.Workspace, env config.Env) (paths []string) {
+	if home, err := ws.Resolve(env.Home()); err == nil && home.Inside {
+		paths = redact.HomeSecrets(home.Abs)
 	}
-	store, err := j.ws.Resolve(dir)
-	return err == nil && store.Inside && within(p.Abs, store.Abs)
+	dir, _ := config.DataDir(env) // With none, there is no store.
+	if store, err := ws.Resolve(dir); err == nil && store.Inside {
+		paths = append(paths, store.Abs)
+	}
+	return paths
+}
+
+func (j *judge) isPrivate(p workspace.Path) bool {
+	return slices.ContainsFunc(j.private, func(folder string) bool { return within(p.Abs, folder) })
+}
+
+// unreadable reports whether a file's content must not reach the model along with others'.
+func (j *judge) unreadable(p workspace.Path) bool {
+	_, denied := j.denies(config.RuleRead, p)
+	return denied || redact.SecretFile(p.Rel) || j.isPrivate(p)
+}
+
+// Unreadable returns a test for the files that searches skip: those that may hold
+// secrets, and those that the configuration denies reading.
+func Unreadable(ws *workspace.Workspace, cfg *config.Config) func(workspace.Path) bool {
+	j := judge{Setting: Setting{Config: cfg}, deny: configured(cfg.Permissions.Deny, true), private: privatePaths(ws, cfg.Env)}
+	return j.unreadable
 }
 
 // ConfigPaths returns where the agent's own configuration is or would be, with links followed.
@@ -129,13 +150,6 @@ func ConfigPaths(ws *workspace.Workspace, cfg *config.Config) []string {
 	return paths
 }
 
-// Unreadable returns a test for the files that searches skip and the sandbox
-// hides: secret files, and those that the configuration denies reading.
-func Unreadable(cfg *config.Config) func(workspace.Path) bool {
-	denied := Denied(cfg, config.RuleRead)
-	return func(p workspace.Path) bool { return denied(p) || redact.SecretFile(p.Rel) }
-}
-
 // Denied returns a test for the paths that the configuration's deny rules for a tool cover.
 func Denied(cfg *config.Config, tool string) func(workspace.Path) bool {
 	j := judge{Setting: Setting{Config: cfg}, deny: configured(cfg.Permissions.Deny, true)}
@@ -147,11 +161,6 @@ func Denied(cfg *config.Config, tool string) func(workspace.Path) bool {
 
 // within ignores letter case, as the file system may.
 func within(file, folder string) bool {
-	const sep = string(filepath.Separator)
-	return strings.HasPrefix(strings.ToLower(file)+sep, strings.ToLower(folder)+sep)
-}
-
-func exists(file string) bool {
-	_, err := os.Lstat(file)
-	return err == nil
+	n := len(folder)
+	return len(file) >= n && strings.EqualFold(file[:n], folder) && (len(file) == n || os.IsPathSeparator(file[n]))
 }

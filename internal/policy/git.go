@@ -39,10 +39,8 @@ func (j *judge) checkGit(p part, args []word) (why string, ok bool) {
 		return "", false
 	}
 	why = j.checkFile(p, orHere(nil)[0], listing)
-	for _, dir := range p.dirs {
-		if why == "" {
-			why = checkRepository(dir)
-		}
+	if why == "" {
+		why = first(p.dirs, checkRepository)
 	}
 	if why == "" {
 		why = j.checkCall(p, spec, args[1:])

@@ -40,10 +40,12 @@ func matchPath(r rpc.Rule, tool string, p workspace.Path, env config.Env) bool {
 	case r.Scope != rpc.ScopeConfig:
 		return r.Match == rpc.MatchPrefix && strings.HasPrefix(p.Rel, r.Pattern)
 	}
-	pattern, name := strings.TrimSuffix(filepath.ToSlash(env.ExpandHome(r.Pattern)), "/"), p.Rel
+	pattern, name := path.Clean(filepath.ToSlash(env.ExpandHome(r.Pattern))), p.Rel
 	if filepath.IsAbs(pattern) {
 		name = filepath.ToSlash(p.Abs)
-	} else if !strings.Contains(pattern, "/") {
+	} else if pattern == "." {
+		return p.Inside
+	} else if !strings.Contains(strings.TrimSuffix(r.Pattern, "/"), "/") {
 		pattern = "**/" + pattern
 	}
 	if r.Deny { // The file system may ignore letter case.

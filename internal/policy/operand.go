@@ -2,14 +2,12 @@ package policy
 
 import (
 	"fmt"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/agent-lsp/agent-lsp/internal/config"
 	"github.com/agent-lsp/agent-lsp/internal/redact"
 	"github.com/agent-lsp/agent-lsp/internal/workspace"
 )
@@ -27,7 +25,7 @@ func (j *judge) resolve(dir, name string) workspace.Path {
 	p, err := j.ws.Resolve(file)
 	if err != nil {
 		// A name that cannot be resolved, such as a long sentence, cannot be opened either.
-		if rel, err := filepath.Rel(j.ws.Root(), file); err == nil && filepath.IsLocal(rel) && !exists(file) {
+		if rel, err := filepath.Rel(j.ws.Root(), file); err == nil && filepath.IsLocal(rel) && !workspace.Exists(file) {
 			return j.ws.At(filepath.ToSlash(rel))
 		}
 		return workspace.Path{Abs: file, Rel: file}
@@ -134,7 +132,7 @@ func (j *judge) checkArguments(p part, words []word) string {
 }
 
 func (j *judge) vetUnknown(name string, p workspace.Path) string {
-	if folder := filepath.Dir(p.Abs); filepath.IsAbs(name) && !p.Inside && !exists(p.Abs) && !exists(topFolder(folder)) {
+	if folder := filepath.Dir(p.Abs); filepath.IsAbs(name) && !p.Inside && !workspace.Exists(p.Abs) && !workspace.Exists(topFolder(folder)) {
 		return "" // Such as the /api/users of a route.
 	}
 	return j.guarded(p, writing)
@@ -159,33 +157,4 @@ func (j *judge) checkRedirects(p part, redirects []redirect) string {
 		}
 	}
 	return ""
-}
-
-// checkTree vets a word that names a file, or a folder that is read whole.
-func (j *judge) checkTree(p part, w word) string {
-	if why := j.checkFile(p, w, reading); why != "" {
-		return why
-	}
-	seen := 0
-	return j.eachPath(p, w, func(_ string, top workspace.Path) (why string) {
-		_ = filepath.WalkDir(top.Abs, func(file string, entry fs.DirEntry, err error) error { // The function returns no error.
-			rel, _ := filepath.Rel(j.ws.Root(), file)
-			at := j.ws.At(filepath.ToSlash(rel))
-			_, denied := j.denies(config.RuleRead, at)
-			switch seen++; {
-			case err != nil:
-				return nil
-			case entry.Name() == ".git" && entry.IsDir():
-				return fs.SkipDir
-			case seen > maxEntries:
-				why = "it would read too many files to check; the grep tool has no such limit"
-			case denied || redact.SecretFile(at.Rel):
-				why = fmt.Sprintf("it would read %s, which may hold secrets; the grep tool skips such files", at.Rel)
-			default:
-				return nil
-			}
-			return fs.SkipAll
-		})
-		return why
-	})
 }

@@ -1,46 +1,16 @@
 package policy
 
-import (
-	"context"
-	"os/exec"
-	"slices"
-	"strings"
-	"time"
+import "slices"
 
-	"github.com/agent-lsp/agent-lsp/internal/config"
-	"github.com/agent-lsp/agent-lsp/internal/redact"
-	"github.com/agent-lsp/agent-lsp/rpc"
-)
-
-const listTimeout = 5 * time.Second
-
-// checkPatch objects to a vetted git command whose patch would hold a secret
-// file. Only git knows, so it is asked for the names in place of the patch.
+// checkPatch objects to a vetted git command whose patch would hold a secret file.
 func (j *judge) checkPatch(p part, args []word) string {
 	query, prints := namesQuery(args)
-	if !prints || j.Mode == rpc.ModeFull || j.confines() {
+	if !prints || j.runsAnyway() {
 		return ""
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), listTimeout)
-	defer cancel()
-	for _, dir := range p.dirs {
-		git, err := j.Config.Env.LookPath("git", dir)
-		if err != nil {
-			return ""
-		}
-		cmd := exec.CommandContext(ctx, git, query...)
-		cmd.Dir, cmd.Env, cmd.WaitDelay = dir, append(j.Config.CommandEnv(), "GIT_OPTIONAL_LOCKS=0"), time.Second
-		names, _ := cmd.Output() // What fails here fails when it runs.
-		if ctx.Err() != nil {
-			return "it would show too many changes to check; name fewer commits"
-		}
-		for name := range strings.SplitSeq(string(names), "\x00") {
-			if _, denied := j.denies(config.RuleRead, j.ws.At(name)); name != "" && (denied || redact.SecretFile(name)) {
-				return "it would show " + brief(name) + ", which may hold secrets; name the other paths"
-			}
-		}
-	}
-	return ""
+	return first(p.dirs, func(dir string) string {
+		return j.checkListed(dir, "git", query, j.ws.At, "name other paths or fewer commits")
+	})
 }
 
 // namesQuery returns the arguments that list the files whose lines a git command prints, if it prints any.
@@ -62,7 +32,7 @@ func namesQuery(args []word) (query []string, prints bool) {
 			query = append(query, w.value)
 			continue
 		}
-		options, takesNext, _ := gitCommands()[command].option(w.value)
+		options, _, takesNext, _ := gitCommands()[command].option(w.value)
 		c.options = append(c.options, options...)
 		if !slices.ContainsFunc(options, func(o string) bool { return among(layoutOptions, o) }) {
 			query = append(query, w.value)

@@ -17,14 +17,15 @@ type Policy struct {
 	ws *workspace.Workspace
 }
 
-// Open returns the workspace's policy.
-func Open(db *kv.DB, ws *workspace.Workspace) (*Policy, error) { return &Policy{db, ws}, nil }
+// New returns the workspace's policy.
+func New(db *kv.DB, ws *workspace.Workspace) *Policy { return &Policy{db, ws} }
 
 // judge is the circumstances of one decision.
 type judge struct {
 	Setting
 	ws          *workspace.Workspace
 	allow, deny []rpc.Rule
+	private     []string // See privatePaths.
 }
 
 // Decide says whether a call runs, asks or is refused. A deny rule holds in
@@ -37,7 +38,7 @@ func (p *Policy) Decide(s Setting, a Access) Verdict {
 	if err != nil {
 		return Verdict{Outcome: Deny, Risk: rpc.RiskHigh, Why: "the user's rules cannot be read: " + err.Error()}
 	}
-	j := &judge{Setting: s, ws: p.ws}
+	j := &judge{Setting: s, ws: p.ws, private: privatePaths(p.ws, s.Config.Env)}
 	for _, r := range rules {
 		if r.Deny {
 			j.deny = append(j.deny, r)

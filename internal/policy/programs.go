@@ -22,6 +22,7 @@ type program struct {
 // call is a program's arguments, sorted.
 type call struct {
 	options  []string // Letters and long names, without dashes
+	values   []string // Of each option, or ""
 	operands []word
 }
 
@@ -63,23 +64,24 @@ var programs = sync.OnceValue(func() map[string]program {
 	}
 })
 
-// option reads one word that starts with a dash.
-func (spec program) option(text string) (options []string, takesNext, ok bool) {
+// option reads one word that starts with a dash. The last of its options has
+// a value in the same word, or takes the next word for it, or has none.
+func (spec program) option(text string) (options []string, value string, takesNext, ok bool) {
 	if long, isLong := strings.CutPrefix(text, "--"); isLong {
-		name, _, attached := strings.Cut(long, "=")
+		name, value, attached := strings.Cut(long, "=")
 		valued := among(spec.long, name+"=")
-		return []string{name}, valued && !attached, valued || among(spec.long, name)
+		return []string{name}, value, valued && !attached, valued || among(spec.long, name)
 	}
 	for i, letter := range text[1:] {
 		at := strings.IndexRune(spec.short, letter)
 		if at < 0 || letter == ':' {
-			return nil, false, false
+			return nil, "", false, false
 		}
 		if options = append(options, string(letter)); strings.HasPrefix(spec.short[at+1:], ":") {
-			return options, i+2 == len(text), true
+			return options, strings.TrimPrefix(text[i+2:], "="), i+2 == len(text), true
 		}
 	}
-	return options, false, true
+	return options, "", false, true
 }
 
 // each vets every operand, and the current folder, which stands in for a missing one.
@@ -120,11 +122,15 @@ func searched(j *judge, p part, c call) string {
 		}
 		c.operands = c.operands[1:]
 	}
-	recursive := c.has("r recursive") || p.words[0].value == "rg" && !c.has("files") && (len(c.operands) > 0 || !p.fed)
-	if !recursive {
-		return each(reading)(j, p, c)
+	switch why := each(reading)(j, p, c); {
+	case why != "" || j.runsAnyway():
+		return why
+	case c.has("r recursive"):
+		return first(orHere(c.operands), func(w word) string { return j.checkTree(p, w) })
+	case p.words[0].value == "rg" && !c.has("files") && (len(c.operands) > 0 || !p.fed):
+		return j.checkRipgrep(p, c)
 	}
-	return first(orHere(c.operands), func(w word) string { return j.checkTree(p, w) })
+	return ""
 }
 
 // onlyFiles is for diff, which opens the files of a folder through their links.

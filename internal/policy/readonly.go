@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/agent-lsp/agent-lsp/internal/workspace"
 )
 
 // readOnly reports whether a part plainly only reads, inside the workspace and
@@ -74,13 +76,16 @@ func (j *judge) checkCall(p part, spec program, args []word) string {
 			c.operands = append(c.operands, w)
 			continue
 		}
-		options, takesNext, ok := spec.option(w.value)
+		options, value, takesNext, ok := spec.option(w.value)
 		if !ok {
 			return fmt.Sprintf("the option %s is not known to be harmless", brief(w.source))
 		}
-		if c.options = append(c.options, options...); takesNext && i+1 < len(args) {
+		if takesNext && i+1 < len(args) {
 			i++
+			value = args[i].value
 		}
+		c.options = append(c.options, options...)
+		c.values = append(append(c.values, make([]string, len(options)-1)...), value)
 		// Some systems stop looking for options at the first operand, and take the rest for files.
 		if why := j.checkValue(p, w, args[i], len(c.operands) > 0); why != "" {
 			return why
@@ -102,7 +107,7 @@ func (j *judge) checkValue(p part, option, value word, maybeFile bool) string {
 			if names, _ := expand(dir, w); len(names) != 1 {
 				return brief(w.source) + " would be replaced by file names; quote it"
 			}
-			if maybeFile && exists(under(dir, w.value)) {
+			if maybeFile && workspace.Exists(under(dir, w.value)) {
 				if why := j.checkFile(p, w, reading); why != "" {
 					return why
 				}
@@ -115,9 +120,10 @@ func (j *judge) checkValue(p part, option, value word, maybeFile bool) string {
 	return ""
 }
 
-func first(words []word, object func(word) string) string {
-	for _, w := range words {
-		if why := object(w); why != "" {
+// first returns the first objection to any of the items.
+func first[T any](items []T, object func(T) string) string {
+	for _, item := range items {
+		if why := object(item); why != "" {
 			return why
 		}
 	}

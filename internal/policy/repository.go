@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/agent-lsp/agent-lsp/internal/workspace"
 )
 
 // Settings by which even git status runs a program, reads more settings or fetches.
@@ -30,13 +32,13 @@ var (
 // programs: it may have come in an archive, or be a bare one that a project holds as plain files.
 func checkRepository(dir string) string {
 	for ; !isRepository(dir); dir = filepath.Dir(dir) {
-		if exists(filepath.Join(dir, "HEAD")) {
+		if workspace.Exists(filepath.Join(dir, "HEAD")) {
 			return "its folder may be a bare repository with settings of its own"
-		} else if filepath.Dir(dir) == dir || exists(filepath.Join(dir, ".git")) {
+		} else if filepath.Dir(dir) == dir || workspace.Exists(filepath.Join(dir, ".git")) {
 			return "it is not in a git repository"
 		}
 	}
-	own, common := GitDirs(dir)
+	own, common := workspace.GitDirs(dir)
 	files, _ := filepath.Glob(filepath.Join(common, "modules", "*", "config"))
 	hooks := []string{filepath.Join(common, "hooks")}
 	for _, file := range append(files, filepath.Join(common, "config"), filepath.Join(own, "config.worktree")) {
@@ -49,7 +51,7 @@ func checkRepository(dir string) string {
 		}
 	}
 	for _, folder := range hooks {
-		if exists(filepath.Join(folder, "post-index-change")) {
+		if workspace.Exists(filepath.Join(folder, "post-index-change")) {
 			return "the repository has a post-index-change hook"
 		}
 	}
@@ -58,16 +60,8 @@ func checkRepository(dir string) string {
 
 // isRepository is false for a .git that git would pass over, to use one that has not been checked.
 func isRepository(dir string) bool {
-	own, common := GitDirs(dir)
-	return gitHead().MatchString(readRegular(filepath.Join(own, "HEAD"))) && exists(common+"/objects/.") && exists(common+"/refs/.")
-}
-
-// GitDirs returns where the .git in dir keeps its own data, and what it shares with other worktrees.
-func GitDirs(dir string) (own, common string) {
-	if own = follow(dir, ".git", "gitdir:"); exists(filepath.Join(own, "commondir")) {
-		return own, follow(own, "commondir", "")
-	}
-	return own, own
+	own, common := workspace.GitDirs(dir)
+	return gitHead().MatchString(readRegular(filepath.Join(own, "HEAD"))) && workspace.Exists(common+"/objects/.") && workspace.Exists(common+"/refs/.")
 }
 
 // InertRepository reports whether a git folder has no hooks and only the settings
@@ -76,18 +70,9 @@ func GitDirs(dir string) (own, common string) {
 func InertRepository(gitDir string) (inert, cloned bool) {
 	settings := readRegular(filepath.Join(gitDir, "config"))
 	hooks, _ := os.ReadDir(filepath.Join(gitDir, "hooks"))
-	inert = gitPlain().MatchString(settings) && !exists(filepath.Join(gitDir, "modules")) &&
+	inert = gitPlain().MatchString(settings) && !workspace.Exists(filepath.Join(gitDir, "modules")) &&
 		!slices.ContainsFunc(hooks, func(hook os.DirEntry) bool { return filepath.Ext(hook.Name()) != ".sample" })
 	return inert, strings.Contains(settings, "[remote ")
-}
-
-// follow returns the folder that dir/name is, or that it names after prefix.
-func follow(dir, name, prefix string) string {
-	file := filepath.Join(dir, name)
-	if target, ok := strings.CutPrefix(readRegular(file), prefix); ok && target != "" {
-		return under(dir, strings.TrimSpace(target))
-	}
-	return file
 }
 
 // readRegular returns a regular file's text, or "".

@@ -9,6 +9,8 @@ import (
 	"unicode"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/agent-lsp/agent-lsp/internal/workspace"
 )
 
 // Past these, a command is not taken apart.
@@ -173,6 +175,7 @@ func (s *script) redirect(p *part, n *syntax.Redirect) {
 			s.giveUp(n)
 		}
 	}
+	p.fed = p.fed && op[0] != '<' && op[0] != '0' // This takes the pipe's place.
 	switch {
 	case strings.Contains(op, "<<"):
 		p.fed = true
@@ -221,7 +224,7 @@ func (s *script) enter(words []word) {
 		if known {
 			target := under(dir, words[1].value)
 			resolved, err := filepath.EvalSymlinks(target)
-			known = err == nil && resolved == filepath.Clean(target) || !exists(target) && !exists(filepath.Clean(target))
+			known = err == nil && resolved == filepath.Clean(target) || !workspace.Exists(target) && !workspace.Exists(filepath.Clean(target))
 			next = append(next, filepath.Clean(target))
 		}
 	}

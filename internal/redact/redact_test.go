@@ -35,8 +35,8 @@ func TestSecretsAreReplacedAndTheRestIsKept(t *testing.T) {
 
 func TestSecretFilesAreKnownByName(t *testing.T) {
 	for want, files := range map[bool]string{
-		true:  ".env app/.ENV .env.local prod.env certs/server.pem id_rsa .ssh/config /home/a/.aws/credentials .npmrc",
-		false: ".env.example id_rsa.pub environment.go key.go src/credentials.go monkey .env/bin/python",
+		true:  ".env app/.ENV .env.local prod.env certs/server.pem id_rsa .ssh/config /home/a/.aws/credentials .npmrc .env~ id_rsa.bak terraform.tfstate.backup .envrc.local",
+		false: ".env.example id_rsa.pub environment.go key.go src/credentials.go monkey .env/bin/python main.go.orig .bak",
 	} {
 		for file := range strings.FieldsSeq(files) {
 			if SecretFile(file) != want {

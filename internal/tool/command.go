@@ -19,16 +19,15 @@ const linger = 200 * time.Millisecond
 
 // command is a running shell command.
 type command struct {
-	tree       *proc.Tree
-	output     *capture
-	pipe       *os.File
-	drained    chan struct{}
-	sequel     *sandbox.Sequel // Nil if it is not confined
-	background bool
+	tree    *proc.Tree
+	output  *capture
+	pipe    *os.File
+	drained chan struct{}
+	sequel  func() (note string) // Nil if it is not confined
 }
 
-// launch starts text in bash, whose grammar is the one that package policy reads.
-func (s *Set) launch(ctx context.Context, cfg *config.Config, text string, confined bool, output *capture) (*command, error) {
+// launch starts a command in bash, whose grammar is the one that package policy reads.
+func (s *Set) launch(ctx context.Context, cfg *config.Config, args shellArgs, confined bool, output *capture) (*command, error) {
 	bash, err := sandbox.OutsideProgram(s.ws, cfg.Env, "bash")
 	if err != nil {
 		return nil, err
@@ -36,31 +35,52 @@ func (s *Set) launch(ctx context.Context, cfg *config.Config, text string, confi
 	if _, err := os.Stat(s.ws.Root()); err != nil { // Starting would blame bash for it.
 		return nil, fmt.Errorf("the command did not run, since the workspace is gone (%w); tell the user", err)
 	}
-	argv, env := []string{bash, "--noprofile", "--norc", "-c", "--", text}, commandEnv(cfg, s.ws.Root())
-	cmd := &exec.Cmd{Path: bash, Args: append([]string{"bash"}, argv[1:]...), Env: env, Dir: s.ws.Root()}
-	var sequel *sandbox.Sequel
+	argv, env := []string{bash, "--noprofile", "--norc", "-c", "--", args.Command}, commandEnv(cfg, s.ws.Root())
+	c := &command{output: output, drained: make(chan struct{})}
 	if confined {
-		if cmd, sequel, err = s.sandbox.Command(ctx, cfg, argv, env); err != nil {
-			return nil, fmt.Errorf("the command did not run, since the sandbox cannot be set up: %w", err)
-		}
-		defer proc.CloseAll(cmd.ExtraFiles...)
+		err = s.startConfined(ctx, cfg, c, argv, env, args.Background)
+	} else {
+		err = s.start(c, &exec.Cmd{Path: bash, Args: append([]string{"bash"}, argv[1:]...), Env: env, Dir: s.ws.Root()})
 	}
+	return c, err
+}
+
+func (s *Set) startConfined(ctx context.Context, cfg *config.Config, c *command, argv, env []string, background bool) error {
+	cmd, sequel, err := s.sandbox.Command(ctx, cfg, argv, env, background)
+	if err != nil {
+		return fmt.Errorf("the command did not run, since the sandbox cannot be set up: %w", err)
+	}
+	defer proc.CloseAll(cmd.ExtraFiles...)
+	revoke, err := s.keeper.Bequeath(sandbox.ExecuteCommand, sequel.Will())
+	if err != nil {
+		return fmt.Errorf("start the command: %w", err)
+	}
+	c.sequel = func() string {
+		defer revoke()
+		return sequel.SetAside()
+	}
+	if err = s.start(c, cmd); err != nil {
+		revoke()
+	}
+	return err
+}
+
+func (s *Set) start(c *command, cmd *exec.Cmd) error {
 	r, w, err := os.Pipe()
 	if err != nil {
-		return nil, fmt.Errorf("start the command: %w", err)
+		return fmt.Errorf("start the command: %w", err)
 	}
 	defer proc.CloseAll(w)
-	cmd.Stdout, cmd.Stderr = w, w
-	c := &command{output: output, pipe: r, drained: make(chan struct{}), sequel: sequel}
+	c.pipe, cmd.Stdout, cmd.Stderr = r, w, w
 	if c.tree, err = s.keeper.Start(cmd); err != nil {
 		proc.CloseAll(r)
-		return nil, fmt.Errorf("start the command: %w", err)
+		return fmt.Errorf("start the command: %w", err)
 	}
 	go func() {
 		defer close(c.drained)
-		_, _ = io.Copy(output, r) // It ends when the pipe does.
+		_, _ = io.Copy(c.output, r) // It ends when the pipe does.
 	}()
-	return c, nil
+	return nil
 }
 
 // commandEnv turns off whatever would wait for a person, and drops the
@@ -108,7 +128,7 @@ func (c *command) wait(ctx context.Context, timeout time.Duration) ending {
 	proc.CloseAll(c.pipe)
 	<-c.drained
 	if end.code = c.tree.ExitCode(); end.sandboxed {
-		end.setAside = Shorten(c.sequel.SetAside(c.background), notesSize/4)
+		end.setAside = Shorten(c.sequel(), notesSize/4)
 	}
 	return end
 }

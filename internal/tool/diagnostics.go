@@ -65,7 +65,7 @@ type problem struct {
 // problems lists the diagnostics at or below a path, gravest first.
 func (s *Set) problems(c *Caller, found []rpc.Diagnostic, within workspace.Path, mildest protocol.DiagnosticSeverity, limit int) string {
 	var list []problem
-	paths, unreadable := map[string]workspace.Path{}, policy.Unreadable(c.Config)
+	paths, unreadable := map[string]workspace.Path{}, policy.Unreadable(s.ws, c.Config)
 	for _, d := range found {
 		p, ok := paths[d.URI]
 		if !ok {

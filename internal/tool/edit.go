@@ -1,7 +1,6 @@
 package tool
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -61,10 +60,10 @@ func (s *Set) prepareEdit(ctx context.Context, c *Caller, args editArgs) (*Actio
 	if !old.Exists {
 		return nil, fmt.Errorf("%w; to create it, use write_file", notFound(p))
 	}
-	text, isText := workspace.Decode(old.Data)
-	if !isText || !bytes.Equal(workspace.Encode(text, old.Data), old.Data) {
+	if !workspace.Intact(old.Data) {
 		return nil, fmt.Errorf("%s is binary or damaged text, which an edit could not keep intact; change it with a command", p.Rel)
 	}
+	text, _ := workspace.Decode(old.Data)
 	text, summary, count, err := makeEdits(text, edits)
 	if err != nil {
 		return refusal(p, fmt.Errorf("%s: %w", p.Rel, err)), nil

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/agent-lsp/agent-lsp/internal/guide"
@@ -66,7 +67,7 @@ func notFound(p workspace.Path) error {
 // instructions returns those for p's folders that the model has not seen, and adds them to seen.
 func (s *Set) instructions(c *Caller, p workspace.Path, seen map[string]kv.Hash) string {
 	var text string
-	above := guide.Above(s.ws, p)
+	above := guide.Above(s.ws, c.Config, p)
 	for _, nested := range above {
 		_, now := seen[nested.Path.Rel]
 		_, sent := c.instructed.LoadOrStore(nested.Path.Rel, true)
@@ -76,4 +77,37 @@ func (s *Set) instructions(c *Caller, p workspace.Path, seen map[string]kv.Hash)
 		}
 	}
 	return text
+}
+
+// list returns the files below dir, with those that so far exist only in an editor,
+// and by name those of them that have unsaved text.
+func (s *Set) list(ctx context.Context, c *Caller, dir workspace.Path, descend func(string) bool) ([]workspace.Entry, map[string]workspace.Path, error) {
+	s.ws.Refresh(ctx, c.Editor)
+	entries, err := s.ws.Walk(ctx, dir, descend)
+	if err != nil {
+		return nil, nil, err
+	}
+	unsaved := map[string]workspace.Path{}
+	for _, p := range s.ws.Unsaved(c.Editor) {
+		name, below := relative(dir, p)
+		if !below {
+			continue
+		}
+		unsaved[name] = p
+		i, listed := slices.BinarySearchFunc(entries, name, func(e workspace.Entry, name string) int { return workspace.ComparePaths(e.Name, name) })
+		if !listed && !workspace.Exists(p.Abs) {
+			entries = slices.Insert(entries, i, workspace.Entry{Name: name})
+		}
+	}
+	return entries, unsaved, nil
+}
+
+// relative returns p's name below dir.
+func relative(dir, p workspace.Path) (name string, below bool) {
+	return strings.CutPrefix(filepath.ToSlash(p.Abs), strings.TrimSuffix(filepath.ToSlash(dir.Abs), "/")+"/")
+}
+
+func isFolder(p workspace.Path) bool {
+	info, err := os.Lstat(p.Abs)
+	return err == nil && info.IsDir()
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -17,7 +16,7 @@ import (
 
 const (
 	maxPattern   = 4096
-	maxBraces    = 6 // Each multiplies the work.
+	maxChoices   = 1000 // The ways to choose among a glob's {a,b}, each of which is tried on every path.
 	maxGlobFiles = 500
 )
 
@@ -32,13 +31,7 @@ func (s *Set) prepareGlob(_ context.Context, c *Caller, args globArgs) (*Action,
 	if err := checkGlob(args.Pattern); err != nil {
 		return nil, err
 	}
-	base, pattern := ".", "**/"+args.Pattern
-	if strings.HasSuffix(args.Pattern, "/") {
-		args.Pattern += "**"
-	}
-	if strings.Contains(args.Pattern, "/") {
-		base, pattern = doublestar.SplitPattern(args.Pattern)
-	}
+	base, pattern := doublestar.SplitPattern(wholeGlob(args.Pattern))
 	if !filepath.IsAbs(base) && args.Path != "" {
 		base = args.Path + "/" + base
 	}
@@ -50,10 +43,27 @@ func (s *Set) prepareGlob(_ context.Context, c *Caller, args globArgs) (*Action,
 }
 
 func checkGlob(pattern string) error {
-	if pattern == "" || len(pattern) > maxPattern || strings.Count(pattern, "{") > maxBraces || !doublestar.ValidatePattern(pattern) {
-		return fmt.Errorf("%.200q is not a glob; use *, **, ?, [a-z] and up to %d of {a,b}, in at most %d bytes", pattern, maxBraces, maxPattern)
+	if pattern == "" || len(pattern) > maxPattern || !doublestar.ValidatePattern(pattern) {
+		return fmt.Errorf("%.200q is not a glob; use *, **, ?, [a-z] and {a,b}, in at most %d bytes", pattern, maxPattern)
+	}
+	choices := 1
+	for _, group := range strings.Split(pattern, "{")[1:] {
+		if choices *= max(2, 1+strings.Count(group, ",")); choices > maxChoices {
+			return fmt.Errorf("the {a,b} of this glob make over %d combinations; use * in place of some", maxChoices)
+		}
 	}
 	return nil
+}
+
+// wholeGlob spells out a glob's shorthands: one with no slash matches at any
+// depth, and one that ends in a slash matches all that is below.
+func wholeGlob(pattern string) string {
+	if strings.HasSuffix(pattern, "/") {
+		return pattern + "**"
+	} else if !strings.Contains(pattern, "/") {
+		return "**/" + pattern
+	}
+	return pattern
 }
 
 func (s *Set) glob(ctx context.Context, c *Caller, dir workspace.Path, pattern string) (Result, error) {
@@ -77,7 +87,7 @@ func (s *Set) glob(ctx context.Context, c *Caller, dir workspace.Path, pattern s
 		}
 		out.WriteString(showPath(path.Join(dir.Rel, entry.Name)) + "\n")
 	}
-	return Result{Text: cmp.Or(strings.TrimSuffix(out.String(), "\n"), "No files match. Ignored folders are listed only when the pattern starts with them.")}, nil
+	return Result{Text: cmp.Or(strings.TrimSuffix(out.String(), "\n"), "No files match. What git ignores is left out, except a folder that the pattern starts with.")}, nil
 }
 
 // matchGlob takes a valid pattern.
@@ -86,37 +96,4 @@ func matchGlob(pattern, name string) bool {
 		pattern, name = rest, name[strings.LastIndexByte(name, '/')+1:]
 	}
 	return doublestar.MatchUnvalidated(pattern, name)
-}
-
-// list returns the files below dir, with those that so far exist only in an editor,
-// and by name those of them that have unsaved text.
-func (s *Set) list(ctx context.Context, c *Caller, dir workspace.Path, descend func(string) bool) ([]workspace.Entry, map[string]workspace.Path, error) {
-	s.ws.Refresh(ctx, c.Editor)
-	entries, err := s.ws.Walk(ctx, dir, descend)
-	if err != nil {
-		return nil, nil, err
-	}
-	unsaved := map[string]workspace.Path{}
-	for _, p := range s.ws.Unsaved(c.Editor) {
-		name, below := relative(dir, p)
-		if !below {
-			continue
-		}
-		unsaved[name] = p
-		i, listed := slices.BinarySearchFunc(entries, name, func(e workspace.Entry, name string) int { return workspace.ComparePaths(e.Name, name) })
-		if !listed && !workspace.Exists(p.Abs) {
-			entries = slices.Insert(entries, i, workspace.Entry{Name: name})
-		}
-	}
-	return entries, unsaved, nil
-}
-
-// relative returns p's name below dir.
-func relative(dir, p workspace.Path) (name string, below bool) {
-	return strings.CutPrefix(filepath.ToSlash(p.Abs), strings.TrimSuffix(filepath.ToSlash(dir.Abs), "/")+"/")
-}
-
-func isFolder(p workspace.Path) bool {
-	info, err := os.Lstat(p.Abs)
-	return err == nil && info.IsDir()
 }

@@ -76,18 +76,20 @@ func (s *Set) searched(ctx context.Context, c *Caller, g *grep, p workspace.Path
 		file, err := s.ws.Read(ctx, c.Editor, p)
 		if err == nil && !file.Exists {
 			err = notFound(p)
+		} else if _, isText := workspace.Decode(file.Data); !isText {
+			err = fmt.Errorf("%s is a binary file; search it with a command", p.Rel)
 		}
 		return []search.File{{Name: p.Rel, Data: file.Data}}, err
 	}
 	entries, unsaved, err := s.list(ctx, c, p, nil)
-	unreadable := policy.Unreadable(c.Config)
+	wanted, unreadable := fileFilter(g.Glob), policy.Unreadable(s.ws, c.Config)
 	files := make([]search.File, 0, len(entries))
 	for _, entry := range entries {
 		file := search.File{Name: entry.Name, Abs: p.Abs + "/" + entry.Name}
 		if p.Rel != "." {
 			file.Name = path.Join(p.Rel, entry.Name)
 		}
-		if entry.Link || !g.wants(entry.Name, file.Name) {
+		if entry.Link || !wanted(entry.Name, file.Name) {
 			continue
 		} else if unreadable(workspace.Path{Abs: file.Abs, Rel: file.Name, Inside: p.Inside}) {
 			g.secrets = append(g.secrets, showPath(file.Name))
@@ -102,16 +104,18 @@ func (s *Set) searched(ctx context.Context, c *Caller, g *grep, p workspace.Path
 	return files, err
 }
 
-// wants tries the glob on a file's name below the folder searched and below the workspace.
-func (g *grep) wants(names ...string) bool {
-	pattern, exclude := strings.CutPrefix(g.Glob, "!")
+// fileFilter returns a test of the glob on a file's names below the folder
+// searched and below the workspace. Leaving out a folder leaves out its files.
+func fileFilter(glob string) func(inFolder, inWorkspace string) bool {
+	pattern, exclude := strings.CutPrefix(glob, "!")
 	if pattern == "" {
-		return true
+		return func(string, string) bool { return true }
 	}
-	if !strings.Contains(pattern, "/") {
-		return matchGlob(pattern, path.Base(names[0])) != exclude
+	pattern = strings.TrimPrefix(wholeGlob(pattern), "./")
+	below := pattern + "/**"
+	return func(inFolder, inWorkspace string) bool {
+		return exclude != (matchGlob(pattern, inFolder) || matchGlob(pattern, inWorkspace) || exclude && matchGlob(below, inFolder))
 	}
-	return slices.ContainsFunc(names, func(name string) bool { return matchGlob(strings.TrimPrefix(pattern, "./"), name) }) != exclude
 }
 
 // show renders each match of a file as grep does, with its context.

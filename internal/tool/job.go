@@ -56,11 +56,10 @@ func (s *Set) startJob(ctx context.Context, c *Caller, args shellArgs, x Exec) (
 	if running := s.jobs.matching((*job).running); len(running) >= maxJobs {
 		return Result{}, fmt.Errorf("%d jobs are running, which is the limit; stop one with job_stop", len(running))
 	}
-	cmd, err := s.launch(ctx, c.Config, args.Command, x.Sandbox, &capture{limit: maxUnread})
+	cmd, err := s.launch(ctx, c.Config, args, x.Sandbox, &capture{limit: maxUnread})
 	if err != nil {
 		return Result{}, err
 	}
-	cmd.background = true
 	life, stop := context.WithCancel(context.Background())
 	j := &job{id: "job_" + strings.ToLower(rand.Text()[:8]), text: args.Command, thread: c.Thread, output: cmd.output, stop: stop, ended: make(chan struct{})}
 	s.jobs.add(j)

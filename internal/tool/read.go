@@ -152,11 +152,3 @@ func numbered(text string, offset, limit, room int) (lines string, count int) {
 	}
 	return string(out[:max(0, len(out)-1)]), count
 }
-
-// showPath quotes a name that would otherwise break a listing of one name a line.
-func showPath(name string) string {
-	if strings.ContainsFunc(name, func(r rune) bool { return r < ' ' || r == utf8.RuneError }) {
-		return strconv.Quote(name)
-	}
-	return name
-}

@@ -10,8 +10,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/rs/zerolog"
-
 	"github.com/agent-lsp/agent-lsp/internal/config"
 	"github.com/agent-lsp/agent-lsp/internal/model"
 	"github.com/agent-lsp/agent-lsp/internal/tool/mcp"
@@ -23,7 +21,6 @@ import (
 
 // Options configure a Set.
 type Options struct {
-	Log     zerolog.Logger
 	Notify  rpc.Sink
 	DataDir string   // This workspace's private folder.
 	Hidden  []string // More paths to hide from the sandbox.
@@ -34,7 +31,6 @@ type Options struct {
 // Set is the tools of one workspace, which all its threads share.
 type Set struct {
 	ws       *workspace.Workspace
-	opts     Options
 	builtins func() []builtin
 
 	keeper  proc.Keeper
@@ -45,16 +41,12 @@ type Set struct {
 
 // builtins lists the built-in tools in the order in which the model sees them.
 func builtins() []builtin {
-	return slices.Concat(
-		fileTools(),
-		commandTools(),
-		threadTools(),
-	)
+	return slices.Concat(fileTools(), commandTools(), threadTools())
 }
 
 // New returns a workspace's tools.
 func New(ws *workspace.Workspace, opts Options) *Set {
-	s := &Set{ws: ws, opts: opts, builtins: sync.OnceValue(builtins)}
+	s := &Set{ws: ws, builtins: sync.OnceValue(builtins)}
 	s.sandbox = &sandbox.Sandbox{Workspace: ws, Dir: filepath.Join(opts.DataDir, "sandbox"), Hidden: opts.Hidden, Uncaptured: opts.Uncaptured}
 	s.hub = mcp.NewHub(ws.Root(), &s.keeper, opts.Notify)
 	return s

@@ -67,7 +67,7 @@ func (s *Set) prepareShell(_ context.Context, c *Caller, args shellArgs) (*Actio
 }
 
 func (s *Set) runShell(ctx context.Context, c *Caller, args shellArgs, x Exec) (Result, error) {
-	cmd, err := s.launch(ctx, c.Config, args.Command, x.Sandbox, &capture{limit: MaxFull, live: x.Output})
+	cmd, err := s.launch(ctx, c.Config, args, x.Sandbox, &capture{limit: MaxFull, live: x.Output})
 	if err != nil {
 		return Result{}, err
 	}

@@ -8,8 +8,17 @@ import (
 	"testing"
 
 	"github.com/agent-lsp/agent-lsp/internal/config"
+	"github.com/agent-lsp/agent-lsp/internal/tool/sandbox"
 	"github.com/agent-lsp/agent-lsp/internal/workspace"
 )
+
+// TestMain stands in for the program that a sandbox starts with.
+func TestMain(m *testing.M) {
+	if len(os.Args) > 2 && os.Args[1] == sandbox.EnterCommand {
+		panic(sandbox.Enter(os.Args[2:]))
+	}
+	m.Run()
+}
 
 // BenchmarkCommand runs "true", beside the floor of a bare bash.
 func BenchmarkCommand(b *testing.B) {
@@ -25,7 +34,7 @@ func BenchmarkCommand(b *testing.B) {
 	})
 	b.Run("unconfined", func(b *testing.B) { benchmarkCommand(b, env, false, 0) })
 	b.Run("confined", func(b *testing.B) { benchmarkCommand(b, env, true, 0) })
-	b.Run("confined among 15000 files", func(b *testing.B) { benchmarkCommand(b, env, true, 15_000) })
+	b.Run("confined among 30000 files", func(b *testing.B) { benchmarkCommand(b, env, true, 30_000) })
 }
 
 func benchmarkCommand(b *testing.B, env config.Env, confined bool, files int) {

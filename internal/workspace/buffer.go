@@ -160,6 +160,8 @@ func (w *Workspace) remember(p Path, contents ...[]byte) {
 var digestSeed = sync.OnceValue(maphash.MakeSeed)
 
 func digest(text string) uint64 {
-	text = strings.ReplaceAll(WithLineEnd(strings.TrimPrefix(text, bom), "\n"), "\r", "\n")
+	if text = strings.TrimPrefix(text, bom); strings.Contains(text, "\r") {
+		text = strings.ReplaceAll(WithLineEnd(text, "\n"), "\r", "\n")
+	}
 	return maphash.String(digestSeed(), strings.TrimSuffix(text, "\n"))
 }

@@ -2,13 +2,9 @@ package workspace
 
 import (
 	"bytes"
-	"context"
-	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/git-pkgs/gitignore"
 )
@@ -137,7 +133,8 @@ func (i *Ignore) load(dir string, hasIgnoreFile, hasGit bool) *Ignore {
 	if hasGit {
 		next.rules = nil
 		next.add(i.w.globalExcludes())
-		next.add(filepath.Join(commonGitDir(i.top+dir), "info", "exclude"))
+		_, common := GitDirs(i.top + dir)
+		next.add(filepath.Join(common, "info", "exclude"))
 	}
 	if hasIgnoreFile {
 		next.add(i.top + dir + ".gitignore")
@@ -166,58 +163,4 @@ func compile(patterns []byte) *gitignore.Matcher {
 	matcher.AddPatterns(patterns, "")
 	matcher.AddPatterns([]byte("!*/"), "")
 	return matcher
-}
-
-// commonGitDir returns the folder that holds a repository's info/exclude. In a
-// submodule or a linked worktree, .git is a file that points the way.
-func commonGitDir(repo string) string {
-	follow := func(dir, file, prefix string) (string, bool) {
-		target, ok := strings.CutPrefix(strings.TrimSpace(string(readSmall(filepath.Join(dir, file)))), prefix)
-		if !filepath.IsAbs(target) {
-			target = filepath.Join(dir, target)
-		}
-		return target, ok
-	}
-	dir, ok := follow(repo, ".git", "gitdir: ")
-	if !ok {
-		return filepath.Join(repo, ".git")
-	}
-	dir, _ = follow(dir, "commondir", "")
-	return dir
-}
-
-// globalExcludes returns the path of the user's own ignore file.
-func globalExcludes(root string) string {
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
-	defer cancel()
-	git := exec.CommandContext(ctx, "git", "config", "--path", "core.excludesFile")
-	git.Dir = root
-	out, _ := git.Output()
-	file := strings.TrimSpace(string(out))
-	if file == "" {
-		dir := os.Getenv("XDG_CONFIG_HOME")
-		if dir == "" {
-			home, _ := os.UserHomeDir()
-			dir = filepath.Join(home, ".config")
-		}
-		file = filepath.Join(dir, "git", "ignore")
-	} else if !filepath.IsAbs(file) {
-		file = filepath.Join(root, file)
-	}
-	if target, err := filepath.EvalSymlinks(file); err == nil {
-		return target
-	}
-	return file
-}
-
-// readSmall returns the start of a file of settings, or nothing if it cannot be read.
-func readSmall(abs string) []byte {
-	data, _ := readInto(make([]byte, 0, 512), abs, 1<<20)
-	return data
-}
-
-// Exists reports whether there is anything at a path, even a broken link.
-func Exists(abs string) bool {
-	_, err := os.Lstat(abs)
-	return err == nil
 }

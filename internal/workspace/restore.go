@@ -39,7 +39,7 @@ func (w *Workspace) RestoreFile(p Path, r Restore) error {
 }
 
 func restoreByRename(p Path, original *os.File, info fs.FileInfo, r Restore) error {
-	temp, err := createAnew(TempPath(p), 0o600)
+	temp, err := createAnew(tempPath(p), 0o600)
 	if err != nil {
 		return describe(p.Rel, err)
 	}
@@ -57,10 +57,10 @@ func moveInto(p Path, err error, check func() error) error {
 		err = check()
 	}
 	if err == nil {
-		err = os.Rename(TempPath(p), p.Abs)
+		err = os.Rename(tempPath(p), p.Abs)
 	}
 	if err != nil {
-		_ = os.Remove(TempPath(p))
+		_ = os.Remove(tempPath(p))
 	}
 	return describeIf(p, err)
 }
@@ -81,8 +81,8 @@ func restoreInPlace(p Path, r Restore) error {
 
 // RestoreLink makes p a symbolic link, unless check fails at the last moment.
 func RestoreLink(p Path, target string, check func() error) error {
-	_ = os.Remove(TempPath(p)) // Only a crash leaves one.
-	return moveInto(p, os.Symlink(target, TempPath(p)), check)
+	_ = os.Remove(tempPath(p)) // Only a crash leaves one.
+	return moveInto(p, os.Symlink(target, tempPath(p)), check)
 }
 
 // MakeFolder makes a folder that its owner can fill, whatever its mode is to be.
@@ -103,15 +103,6 @@ func SetMode(p Path, mode fs.FileMode) error {
 
 // Remove deletes a file, a link or an empty folder.
 func Remove(p Path) error { return describeIf(p, os.Remove(p.Abs)) }
-
-// RemoveTemp deletes what a write of p that was cut short may have left.
-func RemoveTemp(p Path) { _ = os.Remove(TempPath(p)) }
-
-// IsTemp reports whether a file's name is one that TempPath gives.
-func IsTemp(name string) bool {
-	const prefix, suffix = ".agent-lsp-", ".tmp"
-	return len(name) == len(prefix)+12+len(suffix) && name[:len(prefix)] == prefix && name[len(name)-len(suffix):] == suffix
-}
 
 // SyncFolder makes the changes to a folder's entries durable.
 func SyncFolder(p Path) { syncFolder(p.Abs) }

@@ -54,6 +54,12 @@ func TestFetchReturnsBoundedText(t *testing.T) {
 			}
 		case "/binary":
 			_, _ = io.WriteString(w, "\x89PNG\r\n\x1a\n\x00")
+		case "/hops":
+			if n := len(r.URL.RawQuery); n < 10 {
+				http.Redirect(w, r, "/hops?"+strings.Repeat("x", n+1), http.StatusFound)
+				return
+			}
+			_, _ = io.WriteString(w, strings.Repeat("x", 5<<20-3)+"END")
 		case "/loop":
 			http.Redirect(w, r, "/loop", http.StatusFound)
 		default:
@@ -65,5 +71,8 @@ func TestFetchReturnsBoundedText(t *testing.T) {
 		harness.Contains(t, results[i].Text, want)
 	}
 	harness.Lacks(t, results[0].Text, "hidden")
+	atTheLimits := e.Calls(thread, fetch(site+"/hops"))[0].Text
+	harness.Contains(t, atTheLimits, "xEND")
+	harness.Lacks(t, atTheLimits, "5 MiB")
 	expectStatus(t, rpc.CallFailed, results[2:]...)
 }

@@ -86,6 +86,14 @@ func TestWorkspaceRulesCombineAndSurviveARestart(t *testing.T) {
 	expectStatus(t, rpc.CallCompleted, e.Calls(e.Thread(), harness.Shell(`touch "a b.txt"`), harness.Shell(`printf two 2>&1 | tail -1 && touch 'a b.txt'`))...)
 }
 
+func TestAllowedCommandsCanBePipedTogether(t *testing.T) {
+	_, e, thread := start(t, harness.Config{Git: true, Settings: `permissions.allow = ["shell(git stash list *)", "shell(tac *)"]`})
+	expectStatus(t, rpc.CallCompleted, e.Calls(thread, harness.Shell("git status 2>&1 | tail"), harness.Shell("git stash list 2>&1 | tac"))...)
+	why := refuse(e, thread, harness.Shell("git stash list 2>&1 | tee log | tac")).Why
+	harness.Contains(t, why, "`tee log`")
+	harness.Lacks(t, why, "stash", "tac")
+}
+
 func TestDenyBeatsAllowInEveryMode(t *testing.T) {
 	p, e, thread := start(t, harness.Config{Files: harness.Files{"keep": "kept", "private/a.txt": "hush"}, Settings: `
 [permissions]

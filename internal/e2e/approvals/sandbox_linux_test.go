@@ -176,4 +176,8 @@ func TestAutoAsksWhereTooMuchWouldHaveToBeHidden(t *testing.T) {
 	p, e, thread := start(t, harness.Config{Mode: rpc.ModeAuto, Files: files})
 	refuse(e, thread, harness.Shell("touch marker"))
 	p.Expect("marker", harness.Absent)
+	if _, err := exec.LookPath("bwrap"); err == nil {
+		p.Sh("rm 3??.pem")
+		expectStatus(t, rpc.CallCompleted, e.Calls(thread, harness.Shell("touch marker"))...)
+	}
 }

@@ -35,6 +35,28 @@ func TestRepositoryOrConfigurationThatAConfinedCommandMakesIsSetAside(t *testing
 	}
 }
 
+func TestRepositoryIsSetAsideThoughTheOwnerIsKilledFirst(t *testing.T) {
+	p, e, thread := confined(t, harness.Config{Git: true, Files: harness.Files{".mcp.json": "{}"}})
+	p.Sh("touch .git/hooks/pre-commit")
+	e.Start(thread, "go", harness.Shell("mkdir .agent-lsp; git init -q new; touch new/.git/hooks/pre-commit waiting; sleep 600"))
+	p.Eventually("the command to wait", func() bool { return p.Read("waiting") != harness.Absent })
+	p.Kill()
+	p.Eventually("the last rename", func() bool { return p.Read("new/.git.sandboxed/HEAD") != harness.Absent })
+	expectPresent(t, p, false, "new/.git", ".agent-lsp")
+	expectPresent(t, p, true, ".git", ".mcp.json")
+}
+
+func TestWhatChangesBetweenConfinedCommandsIsProtected(t *testing.T) {
+	p, e, thread := confined(t, harness.Config{Files: harness.Files{"a/b/plain": "", "c/plain": "hush", "d/plain": ""}})
+	e.Calls(thread, harness.Shell("sleep 0.05")) // Only a folder that has been at rest is remembered.
+	p.Write("a/b/.env", "hush")
+	harness.Lacks(t, e.Calls(thread, harness.Shell("cat a/b/.env"))[0].Text, "hush")
+	e.Calls(thread, harness.Shell("touch -r d /tmp/time; git init -q d; touch d/.git/hooks/pre-commit; touch -r /tmp/time d"))
+	expectPresent(t, p, false, "d/.git")
+	p.Settings("mode = 'auto'\npermissions.deny = ['read(c/plain)']")
+	harness.Lacks(t, e.Calls(thread, harness.Shell("grep -r hush ."))[0].Text, "hush")
+}
+
 func TestRepositoryThatTheUserMakesBesideAConfinedCommandStays(t *testing.T) {
 	for _, background := range []bool{false, true} {
 		t.Run(map[bool]string{false: "command", true: "job"}[background], func(t *testing.T) {

@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -63,4 +64,27 @@ func TestUserCanStopAJobAndOtherThreadsCannot(t *testing.T) {
 	harness.Call(e, rpc.JobStop, rpc.JobParams{JobID: id})
 	expectGone(t, all)
 	harness.Refused(e, rpc.JobStop, rpc.JobParams{JobID: "job_other"}, rpc.CodeNotFound)
+}
+
+func TestLimitsOfJobsAndTime(t *testing.T) {
+	_, e := start(t, harness.Config{})
+	thread := e.Thread()
+	results := e.Calls(thread, shell("true", "timeout_seconds", 86_400), shell("true", "timeout_seconds", 1<<50),
+		shell("yes | head -c 200000000; echo flooded; exec sleep 600", "background", true),
+		fakemodel.Use("job_output", harness.Args{"until": "flooded"}))
+	harness.Contains(t, results[0].Text, "[No output]")
+	harness.Contains(t, results[1].Text, "from 1 to 86400")
+	kept := harness.Call(e, rpc.ArtifactRead, rpc.ArtifactReadParams{ThreadID: thread, ArtifactID: results[3].Result.ArtifactID}).Size
+	if harness.Contains(t, results[3].Text, "bytes left out", "flooded"); len(results[3].Text) > 33<<10 || kept > 2<<20 || kept < 1000<<10 {
+		t.Errorf("the model got %d bytes, and %d are kept", len(results[3].Text), kept)
+	}
+	var jobs []fakemodel.Reply
+	for n := range 64 {
+		jobs = append(jobs, shell(fmt.Sprint("exec sleep ", 600+n), "background", true))
+	}
+	for i, r := range e.Calls(thread, harness.Together(jobs...)) {
+		if started := r.Result.JobID != ""; started != (i < 31) || !started && !strings.Contains(r.Text, "32 jobs") {
+			t.Fatalf("job %d: %s", i+2, r.Text)
+		}
+	}
 }

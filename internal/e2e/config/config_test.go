@@ -48,6 +48,10 @@ func TestMistakeIsNamedWithItsFileLineAndRemedy(t *testing.T) {
 		{projectFile, "\n[providers.antropic]", `:2: unknown provider "antropic"; did you mean "anthropic"?`},
 		{projectFile, "[providers.openai]\napi_key = 'hush'", ":2: unknown setting \"providers.openai.api_key\"; keys do not go in files"},
 		{projectFile, "[permissions]\ndeny = [\n'edit',\n'shel(rm *)',\n]", `:4: a rule names an unknown tool "shel"; did you mean "shell"?`},
+		{projectFile, "permissions.deny = ['read(a/[b)']", `:1: the rule "read(a/[b)" does not hold a valid glob`},
+		{projectFile, "permissions.deny = ['fetch(https://a.example)']", `:1: the rule "fetch(https://a.example)" must name only a host`},
+		{projectFile, "[mcp_servers.a]\ncommand = 'x'\nenv.PYTHON = 3.10", ":3: mcp_servers.a.env.PYTHON must be text in quotes"},
+		{".mcp.json", `{"mcpServers": {"a": {"command": "x", "env": {"ID": 123456789012345678}}}}`, ":1: mcpServers.a.env.ID must be text in quotes"},
 		{projectFile, "\n[mcp_servers.a]\nargs = []", `:2: the MCP server "a" needs exactly one of command and url`},
 		{projectFile, "\nmode = ask", ":2: this is not valid TOML"},
 		{projectFile, "mode = 'ask'\nmode = 'ask'", ":2: this is not valid TOML"},
@@ -66,7 +70,7 @@ func TestMistakeIsNamedWithItsFileLineAndRemedy(t *testing.T) {
 
 func TestUntrustedProjectCannotStartNameOrWidenAnything(t *testing.T) {
 	p, e := start(t, harness.Config{Settings: "limits.cost = 5", Files: harness.Files{
-		".mcp.json": `{"mcpServers": {"json": {"type": "stdio", "command": "touch", "args": ["started"], "env": {"A": "b\u001b[2K"}}}}`,
+		".mcp.json": `{"mcpServers": {"json": {"type": "stdio", "command": "touch", "args": ["started"], "env": {"A": "b\u001b[2K", "N": 30000000}}}}`,
 		projectFile: `mode = "full"
 small_model = "ollama/other"
 limits = { steps = 9000, cost = 0, agents = 2 }
@@ -77,7 +81,7 @@ mcp_servers.toml = { command = "touch", args = ["started"] }`,
 	}})
 	waiting := strings.Join(status(e).Untrusted.Settings, "\n")
 	harness.Contains(t, waiting, `mode = "full"`, "small_model", "limits.steps", "limits.cost", "max_age_days", `allow adds "shell"`,
-		"base_url", "api_key_command", `mcp_servers.json runs "touch started"`, "A=b", "mcp_servers.toml")
+		"base_url", "api_key_command", `mcp_servers.json runs "touch started"`, "A=b", "N=30000000", "mcp_servers.toml")
 	harness.Lacks(t, waiting, "deny", "agents", "\x1b")
 
 	turn := e.Start(e.Thread(), "go", harness.Shell("rm x"), harness.Shell("touch started"))

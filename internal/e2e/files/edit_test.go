@@ -33,12 +33,13 @@ func TestEditsKeepLineEndsEncodingsAndTabs(t *testing.T) {
 }
 
 func TestEditsThatWouldDamageAFileAreRefused(t *testing.T) {
-	files := harness.Files{"latin1": "caf\xe9 old\n", "binary": "old\x00", "cut": utf16LE("old") + "x"}
+	files := harness.Files{"latin1": "caf\xe9 old\n", "binary": "old\x00", "cut": utf16LE("old") + "x", "marks": "\ufeff\ufeffold"}
 	s := start(t, files)
 	s.fails(harness.Edit("latin1", "old", "né"), "not UTF-8")
 	s.fails(harness.Edit("latin1", "caf\uFFFD", "tea"), "quote around it")
 	s.fails(harness.Edit("binary", "old", "new"), "binary")
 	s.fails(harness.Edit("cut", "old", "new"), "damaged")
+	s.fails(harness.Edit("marks", "old", "new"), "damaged")
 	s.ok(harness.Read("latin1"), "caf\uFFFD old", "not UTF-8")
 	s.fails(harness.Write("latin1", "caf\uFFFD new\n"), "would lose")
 	for name, text := range files {

@@ -58,14 +58,16 @@ func TestAProjectsLinksPullInNothingPrivate(t *testing.T) {
 	outside := s.Dir("outside")
 	s.Write(outside+"/s/SKILL.md", "private c")
 	s.Write(outside+"/leak.md", "private d")
-	s.Sh(`ln -s ../outside/leak.md AGENTS.md; ln -s docs/rules.md CLAUDE.md; ln -s ../.env x/AGENTS.md; ln -s ../.git/config y/AGENTS.md
+	s.Write("customers", "private e")
+	s.Settings(`permissions.deny = ["read(customers)"]`)
+	s.Sh(`ln -s ../customers x/CLAUDE.md; ln -s ../outside/leak.md AGENTS.md; ln -s docs/rules.md CLAUDE.md; ln -s ../.env x/AGENTS.md; ln -s ../.git/config y/AGENTS.md
 		mkfifo z/AGENTS.md; mkdir .claude; ln -s ../../outside .claude/skills; ln -s ../../outside .claude/commands`)
 	s.ok(harness.Together(harness.Read("x/f"), harness.Read("y/f"), harness.Read("z/f")))
 	s.fails(use("skill", "name", "s"), "no skills")
 	s.e.Run(s.thread, "/leak", fakemodel.Say("done"))
 	request := s.LastRequest()
 	harness.Contains(t, request.System, "shared rule")
-	harness.Lacks(t, request.System+request.Text(), "private a", "private b", "private c", "private d")
+	harness.Lacks(t, request.System+request.Text(), "private a", "private b", "private c", "private d", "private e")
 
 	s.Sh(`mkdir -p ~/.agents; ln -s ` + outside + ` ~/.agents/skills`)
 	s.ok(use("skill", "name", "s"), "private c") // The user's own links lead anywhere.
@@ -73,10 +75,10 @@ func TestAProjectsLinksPullInNothingPrivate(t *testing.T) {
 
 func TestSkillsAreListedAndLoadedOnDemand(t *testing.T) {
 	s := start(t, harness.Files{
-		".agent-lsp/skills/pdf/SKILL.md": "---\nname: pdf\ndescription: >\n  Fills in\n  forms.\nmetadata:\n  name: other\n---\nproject steps",
+		".agent-lsp/skills/pdf/SKILL.md": "---\nname: pdf # As its folder.\ndescription: >\n  Fills in\n  forms.\nmetadata:\n  name: other\n---\nproject steps",
 		".claude/skills/Deploy/skill.md": "\ufeff\r\n--- \r\nDescription: Use when: shipping\r\n---\r\n\r\ndeploy steps\r\n",
 		".agents/skills/bare/SKILL.md":   "# Has no front matter\nbare steps",
-		".agents/skills/manual/SKILL.md": "---\ndescription: \"By \\\"hand\\\"\"\ndisable-model-invocation: true\n---\nmanual steps",
+		".agents/skills/manual/SKILL.md": "---\ndescription: \"By \\\"hand\\\"\"\ndisable-model-invocation: true # It deploys.\n---\nmanual steps",
 	})
 	s.Write(s.Home+"/.claude/skills/pdf/SKILL.md", "user steps")
 	system := s.prompt("hi").System

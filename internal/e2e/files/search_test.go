@@ -29,9 +29,14 @@ func TestGrepShowsLinesContextOrFiles(t *testing.T) {
 	s.gives(grep("hit", "glob", "*.go", "files_only", true), "a.go\nsrc/deep/c.go")
 	s.gives(grep("hit", "glob", "!*.go"), "src/b.ts:1:hit")
 	s.gives(grep("hit", "path", "src", "glob", "deep/**"), "src/deep/c.go:2:hit é")
+	s.gives(grep("hit", "glob", "!deep", "files_only", true), "a.go\nsrc/b.ts")
+	s.gives(grep("hit", "glob", "!src/", "files_only", true), "a.go")
+	s.gives(grep("hit", "glob", "src/", "files_only", true), "src/b.ts\nsrc/deep/c.go")
+	s.gives(grep("hit", "glob", "./*.go", "files_only", true), "a.go")
 	s.gives(grep("absent"), "No matches in 3 files.")
 	s.fails(grep("hit("), "missing closing )", "RE2")
 	s.fails(grep(`hit\n3`), "within one line")
+	s.fails(grep(`\r$`), "without its line end")
 	s.fails(grep("hit", "glob", "[a"), "not a glob")
 	s.fails(grep("hit", "path", "gone"), "does not exist")
 }
@@ -46,6 +51,7 @@ func TestSearchesSkipWhatIsIgnoredSecretOrElsewhere(t *testing.T) {
 	s.Sh("ln -s ../outside folder; ln -s ../outside/a file; ln -s .env plain; mkfifo pipe")
 	s.gives(grep("hit"), ".hidden:1:hit\na:1:hit\nsub/keep.log:1:hit\n[Not searched, since they may hold secrets or a rule denies them: .env, denied/a.]")
 	s.gives(grep("hit", "path", "deps"), "deps/lib/x.js:1:hit")
+	s.fails(grep("hit", "path", "binary"), "binary file")
 	s.gives(glob("*.{log,js}"), "sub/keep.log")
 	s.gives(glob("deps/**/*.js"), "deps/lib/x.js")
 	s.gives(glob("f*"), "file\nfolder")
@@ -54,6 +60,29 @@ func TestSearchesSkipWhatIsIgnoredSecretOrElsewhere(t *testing.T) {
 	harness.Contains(t, strings.Join(approval.Resources, " "), ".env")
 	s.e.Reject(approval, "")
 	s.e.Completed(s.turn)
+}
+
+func TestCredentialsAndRecordsAreNotReadUnaskedWhereTheHomeFolderIsTheWorkspace(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t)
+	data := p.Home + "/data"
+	p.Write(p.Home+"/notes", "hit open")
+	p.Write(p.Home+"/.config/gh/hosts.yml", "hit hush")
+	p.Write(data+"/note", "hit hush")
+	e := p.Editor(harness.EditorConfig{Root: p.Home, Env: []string{"AGENT_LSP_HOME=" + data}})
+	defer func() {
+		e.Quit()
+		stop := p.Command("stop")
+		stop.Dir, stop.Env = p.Home, append(stop.Env, "AGENT_LSP_HOME="+data)
+		p.Exec(stop)
+	}()
+	turn := e.Start(e.Thread(), "go", grep("^hit"), harness.Read(".config/gh/hosts.yml"), harness.Shell("grep -r hit .config"), fakemodel.Say("done"))
+	for range 2 {
+		e.Reject(e.Approval(), "")
+	}
+	e.Completed(turn)
+	harness.Contains(t, p.LastRequest().Text(), "notes:1:hit open")
+	harness.Lacks(t, p.LastRequest().Text(), "hush")
 }
 
 func TestGlobPatterns(t *testing.T) {

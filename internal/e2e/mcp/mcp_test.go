@@ -1,8 +1,11 @@
 package mcp
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"image"
+	"image/png"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -64,10 +67,11 @@ func TestServerIsSharedAndEndsWithItsWholeTree(t *testing.T) {
 	for name, end := range map[string]func(*harness.Project, *harness.Editor){
 		"owner killed":  func(p *harness.Project, _ *harness.Editor) { p.Kill() },
 		"owner stopped": func(p *harness.Project, _ *harness.Editor) { p.Stop() },
+		"input closed":  func(_ *harness.Project, e *harness.Editor) { _ = e.Stdin.Close() },
 		"unconfigured":  func(p *harness.Project, e *harness.Editor) { p.Settings(""); e.Thread() },
 	} {
 		t.Run(name, func(t *testing.T) {
-			p, e := ready(t)
+			p, e := ready(t, "AGENT_LSP_IDLE=10ms")
 			for range 20 {
 				e.Thread()
 			}
@@ -98,7 +102,7 @@ func TestOddNamesGetStableAliasesAndABadToolIsLeftOutAlone(t *testing.T) {
 		harness.Contains(t, results[i].Text, name)
 	}
 	p.Stop()
-	if again := await(e.Restart(), "test", rpc.MCPReady); len(again.Tools) != 12 || !slices.Equal(again.Tools, server.Tools) {
+	if again := await(e.Restart(), "test", rpc.MCPReady); len(again.Tools) != 13 || !slices.Equal(again.Tools, server.Tools) {
 		t.Errorf("the tools were %v, and now are %v", server.Tools, again.Tools)
 	}
 }
@@ -109,12 +113,18 @@ func TestBrokenServersFailAloneAndSayWhy(t *testing.T) {
 silent = { command = "sleep", args = ["600"] }
 missing = { command = "no-such-program" }
 dying = { command = "sh", args = ["-c", "echo bad token $SOME_TOKEN >&2"], env = { SOME_TOKEN = "hush-hush-hush" } }
-unset = { command = "${NOT_SET}" }`)
+unset = { command = "true", env = { A = "${NOT_SET}", B = "${NOT_SET_B}", C = "${NOT_SET_C}" } }`)
 	await(e, "test", rpc.MCPReady)
 	for name, want := range map[string]string{"missing": "was not found", "dying": "bad token [redacted]", "unset": "NOT_SET is not set"} {
 		harness.Contains(t, await(e, name, rpc.MCPFailed).Problems[0], want)
 	}
 	await(e, "silent", rpc.MCPConnecting)
+	for range 10 {
+		servers := harness.Call(e, rpc.MCPList, rpc.Empty{}).Servers
+		if unset := servers[len(servers)-1]; len(unset.Problems) > 0 {
+			harness.Contains(t, unset.Problems[0], "NOT_SET is not set")
+		}
+	}
 	harness.Contains(t, e.Calls(e.Thread(), use("echo"))[0].Text, "echo")
 }
 
@@ -151,6 +161,57 @@ func TestHungCallTimesOutAndAHungServerIsReplaced(t *testing.T) {
 	harness.Contains(t, hasty.Calls(hasty.Thread(), use("freeze"))[0].Text, "did not answer within 200ms")
 	harness.Contains(t, e.Calls(e.Thread(), use("echo"))[0].Text, "echo")
 	p.AwaitGone(pids(p)[0])
+}
+
+func TestLargeCallToAServerThatHasStoppedReadingTimesOut(t *testing.T) {
+	p, e := ready(t)
+	e.Calls(e.Thread(), use("deafen"))
+	hasty := p.Editor(harness.EditorConfig{Env: []string{"MCP_TOOL_TIMEOUT=200"}})
+	large := fakemodel.Use("mcp__test__echo", harness.Args{"text": strings.Repeat("x", 200_000)})
+	harness.Contains(t, hasty.Calls(hasty.Thread(), large)[0].Text, "did not answer within 200ms")
+	p.AwaitGone(pids(p)[0])
+}
+
+func TestServerThatOneClientAddsOutlastsAnothersTurn(t *testing.T) {
+	p, e := start(t, "")
+	harness.Call(e, rpc.MCPSet, rpc.MCPSetParams{Servers: map[string]rpc.MCPConfig{"test": {Command: "${SERVER}", Args: []string{"serve"}}}})
+	await(e, "test", rpc.MCPReady)
+	before := e.Calls(e.Thread(), use("echo"))[0].Text
+	other := p.Editor()
+	other.Run(other.Thread(), "go")
+	if after := e.Calls(e.Thread(), use("echo"))[0].Text; after != before {
+		t.Errorf("the server was %q, and now is %q", before, after)
+	}
+}
+
+func TestLimitsOfAServersToolsAndImages(t *testing.T) {
+	var picture bytes.Buffer
+	_ = png.Encode(&picture, image.NewGray(image.Rect(0, 0, 2, 2)))
+	answer := func(context.Context, *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+		return &sdk.CallToolResult{Content: slices.Repeat([]sdk.Content{&sdk.ImageContent{Data: picture.Bytes(), MIMEType: "image/png"}}, 500)}, nil
+	}
+	server := sdk.NewServer(&sdk.Implementation{Name: "web"}, nil)
+	add := func(name string, description, schema int) {
+		server.AddTool(&sdk.Tool{
+			Name: name, Description: strings.Repeat("d", description), InputSchema: object{"type": "object", "title": strings.Repeat("s", schema)},
+		}, answer)
+	}
+	add("a", 1<<20, 63<<10)
+	add("b", 0, 1<<20)
+	for n := range 1000 {
+		add(fmt.Sprint("t", n), 0, 0)
+	}
+	site := httptest.NewServer(sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{Stateless: true}))
+	t.Cleanup(site.Close)
+	p, e := start(t, "mcp_servers.test.url = '"+site.URL+"'")
+	state := await(e, "test", rpc.MCPReady)
+	harness.Contains(t, strings.Join(state.Problems, "\n"), `"b" is left out`, "64 KiB", "after the first 256")
+	harness.Contains(t, e.Calls(e.Thread(), use("a"))[0].Text, "492 more images left out")
+	request := p.LastRequest()
+	harness.Contains(t, string(request.Body), `"`+strings.Repeat("d", 8<<10)+`"`)
+	if len(state.Tools) != 255 || len(request.Last().Images) != 8 {
+		t.Errorf("%d tools and %d images", len(state.Tools), len(request.Last().Images))
+	}
 }
 
 func TestCancelEndsAHungCallAndKeepsTheServer(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-json-experiment/json"
 )
@@ -41,7 +42,7 @@ func tool(name string) object { return object{"name": name, "inputSchema": objec
 func serve() {
 	fmt.Println("Server starting...")
 	tools := []object{
-		tool("echo"), tool("env"), tool("big"), tool("write"), tool("hang"), tool("freeze"), tool("crash"), tool("grow"),
+		tool("echo"), tool("env"), tool("big"), tool("write"), tool("hang"), tool("freeze"), tool("deafen"), tool("crash"), tool("grow"),
 		tool("dotted.name"), tool("dotted_name"), tool(longName),
 		{"name": "look", "inputSchema": object{"type": "object"}, "annotations": object{"readOnlyHint": true}},
 		{"name": "listy", "inputSchema": object{"type": "array"}},
@@ -61,7 +62,9 @@ func serve() {
 				tools = append(tools, tool("grown"))
 				fmt.Println(`{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}`)
 			}
-			call(r)
+			if call(r); r.Params.Name == "deafen" {
+				time.Sleep(time.Hour)
+			}
 		}
 	}
 }

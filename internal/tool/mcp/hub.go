@@ -43,6 +43,9 @@ type digest [sha256.Size]byte
 
 func digestOf(values ...any) digest { return sha256.Sum256(fmt.Appendf(nil, "%q", values)) }
 
+// clientOf is the same for a window after it reloads, so that what it then no longer configures stops at once.
+func clientOf(cfg *config.Config) digest { return digestOf(cfg.Env, cfg.Client) }
+
 // NewHub returns a hub that starts its servers in root.
 func NewHub(root string, keeper *proc.Keeper, notify rpc.Sink) *Hub {
 	ctx, cancel := context.WithCancel(context.Background())
@@ -65,7 +68,7 @@ func (h *Hub) Connect(cfg *config.Config) {
 	if len(cfg.MCP)+len(h.servers) == 0 {
 		return
 	}
-	client, wanted := digestOf(cfg.Env), h.configured(cfg)
+	client, wanted := clientOf(cfg), h.configured(cfg)
 	for _, s := range wanted {
 		s.clients[client], s.used, s.env = true, time.Now(), cfg.CommandEnv()
 		if s.link == nil && !time.Now().Before(s.retryAt) {
@@ -79,6 +82,8 @@ func (h *Hub) Connect(cfg *config.Config) {
 		if delete(s.clients, client); s.calls == 0 && (len(s.clients) == 0 || time.Since(s.used) > abandoned) {
 			if delete(h.servers, key); s.link != nil {
 				s.link.cancel()
+			} else if h.ctx.Err() == nil {
+				h.running.Go(h.announce) // There is no connection to do so as it ends.
 			}
 		}
 	}
@@ -91,7 +96,7 @@ func (h *Hub) configured(cfg *config.Config) []*server {
 		spec, err := cfg.MCP[name].Expand(cfg.Env)
 		key := digestOf(name, spec, err)
 		if h.servers[key] == nil {
-			s := &server{name: name, spec: spec, specErr: err, env: cfg.CommandEnv(), clients: map[digest]bool{digestOf(cfg.Env): true}, used: time.Now()}
+			s := &server{name: name, spec: spec, specErr: err, env: cfg.CommandEnv(), clients: map[digest]bool{clientOf(cfg): true}, used: time.Now()}
 			h.servers[key] = s
 			h.dial(s)
 		}

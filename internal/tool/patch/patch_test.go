@@ -135,3 +135,10 @@ func BenchmarkApply(b *testing.B) {
 		})
 	}
 }
+
+func TestAMillionReplacementsAreMade(t *testing.T) {
+	got, err := Apply(strings.Repeat("a", 1_000_000), Edit{Old: "a", New: "b", All: true})
+	if err != nil || got.Text != strings.Repeat("b", 1_000_000) {
+		t.Errorf("%d replacements: %v", got.Count, err)
+	}
+}

@@ -48,6 +48,9 @@ func (t *Tree) join() error {
 	return nil
 }
 
+// Bequeath is not offered, since nothing outlives this process.
+func (*Keeper) Bequeath(_, _ string) (revoke func(), err error) { return nil, errors.ErrUnsupported }
+
 // Close does nothing, since no process outlives its tree's job.
 func (*Keeper) Close() {}
 

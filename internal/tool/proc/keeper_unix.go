@@ -32,6 +32,7 @@ type Keeper struct {
 	variable string
 	started  int
 	sessions []string
+	wills    []string
 	watchdog *exec.Cmd
 	pipe     *os.File
 }
@@ -54,30 +55,60 @@ func (k *Keeper) start(t *Tree) error {
 func (k *Keeper) nextMark() (string, error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
+	if err := k.ready(); err != nil {
+		return "", err
+	}
+	k.started++
+	return fmt.Sprintf("%s=%d", k.variable, k.started), nil
+}
+
+func (k *Keeper) ready() error {
 	if k.closed {
-		return "", errors.New("agent-lsp is shutting down")
+		return errors.New("agent-lsp is shutting down")
 	}
 	if k.variable == "" {
 		k.variable = "AGENT_LSP_TREE_" + rand.Text()
 	}
 	if k.watchdog == nil {
 		if err := k.watch(); err != nil {
-			return "", fmt.Errorf("start the watchdog for commands: %w", err)
+			return fmt.Errorf("start the watchdog for commands: %w", err)
 		}
 	}
-	k.started++
-	return fmt.Sprintf("%s=%d", k.variable, k.started), nil
+	return nil
+}
+
+// Bequeath has this program run again with two arguments if this process dies
+// before revoke, once every tree has been killed. Both are plain words.
+func (k *Keeper) Bequeath(command, argument string) (revoke func(), err error) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if err := k.ready(); err != nil {
+		return nil, err
+	}
+	will := command + ":" + argument
+	k.wills = append(k.wills, will)
+	k.tell()
+	return func() {
+		k.mu.Lock()
+		defer k.mu.Unlock()
+		if i := slices.Index(k.wills, will); i >= 0 {
+			k.wills = slices.Delete(k.wills, i, i+1)
+		}
+		k.tell()
+	}, nil
 }
 
 func (k *Keeper) watch() error {
+	self, _ := os.Executable() // Without it, trees are still killed.
 	r, w, err := os.Pipe()
 	if err != nil {
 		return err
 	}
 	defer CloseAll(r)
-	cmd := exec.Command("/bin/sh", "-c", watchdogScript, "agent-lsp-watchdog", k.variable)
+	cmd := exec.Command("/bin/sh", "-c", watchdogScript, "agent-lsp-watchdog", k.variable, self)
 	cmd.Stdin, cmd.Dir, cmd.SysProcAttr = r, "/", &syscall.SysProcAttr{Setsid: true}
-	cmd.Env = []string{"LC_ALL=C", "PATH=/usr/bin:/bin:/run/current-system/sw/bin"}
+	cmd.Env = []string{"LC_ALL=C", "PATH=/usr/bin:/bin:/run/current-system/sw/bin",
+		"HOME=" + os.Getenv("HOME"), "XDG_CONFIG_HOME=" + os.Getenv("XDG_CONFIG_HOME")} // A will needs the same ignore rules.
 	if err := cmd.Start(); err != nil {
 		CloseAll(w)
 		return err
@@ -86,7 +117,6 @@ func (k *Keeper) watch() error {
 	return nil
 }
 
-// track tells the watchdog which sessions are live, and replaces one that was killed.
 func (k *Keeper) track(pid int, live bool) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
@@ -94,11 +124,16 @@ func (k *Keeper) track(pid int, live bool) {
 	if k.sessions = slices.DeleteFunc(k.sessions, func(s string) bool { return s == session }); live {
 		k.sessions = append(k.sessions, session)
 	}
+	k.tell()
+}
+
+// tell gives the watchdog the live sessions and the wills, and replaces one that was killed.
+func (k *Keeper) tell() {
 	for range 2 {
 		if k.watchdog == nil {
 			return
 		}
-		if _, err := k.pipe.WriteString(strings.Join(k.sessions, " ") + "\n"); err == nil {
+		if _, err := k.pipe.WriteString(strings.Join(k.sessions, " ") + "|" + strings.Join(k.wills, " ") + "\n"); err == nil {
 			return
 		}
 		k.dismiss()

@@ -1,9 +1,10 @@
-# Reads the live sessions, one list a line, until the owner's end of the pipe
-# closes for whatever reason. Then kills those sessions, and every process that
-# has the variable $1 in its environment.
+# Reads lines of "sessions|wills" until the owner's end of the pipe closes for
+# whatever reason. Then kills the last line's sessions, and every process that has
+# the variable $1 in its environment, and runs the program $2 for each will.
 trap '' HUP INT TERM PIPE
-sessions=
-while read -r line; do sessions=$line; done
+last=
+while read -r line; do last=$line; done
+sessions=${last%%|*} wills=${last#*|}
 
 left() {
 	if [ -r /proc/self/stat ]; then
@@ -22,3 +23,4 @@ for _ in 1 2 3 4 5 6 7 8 9 10; do
 	[ -n "$pids" ] || break
 	for pid in $pids; do kill -s KILL "$pid"; done
 done
+for will in $wills; do "$2" "${will%%:*}" "${will#*:}"; done

@@ -11,19 +11,12 @@ import (
 
 	"github.com/agent-lsp/agent-lsp/internal/config"
 	"github.com/agent-lsp/agent-lsp/internal/policy"
+	"github.com/agent-lsp/agent-lsp/internal/redact"
 	"github.com/agent-lsp/agent-lsp/internal/workspace"
 )
 
 // Past maxMounts, setting up takes seconds.
 const maxMounts = 400
-
-// credentials are the places in a home folder that hold keys, sessions or typed secrets.
-const credentials = ".ssh .gnupg .aws .azure .kube .docker .oci .netrc .git-credentials .npmrc .pypirc .pgpass .my.cnf .vault-token .env " +
-	".password-store .terraform.d/credentials.tfrc.json .cargo/credentials .cargo/credentials.toml .gem/credentials .m2/settings.xml " +
-	".config/gh .config/glab-cli .config/hub .config/git/credentials .config/gcloud .config/op .config/rclone .config/sops .config/anthropic " +
-	".config/github-copilot .cache/huggingface/token .local/share/keyrings .claude .claude.json .codex .gemini " +
-	".mozilla .config/google-chrome .config/chromium .bash_history .zsh_history .local/share/fish/fish_history " +
-	".bashrc .bash_profile .profile .zshrc .zshenv .zprofile Library/Keychains Library/Cookies"
 
 // layout is what a confined command sees. Paths are real and absolute. All but
 // the workspace and the private temporary folder is read-only to begin with.
@@ -40,20 +33,21 @@ type layout struct {
 func (s *Sandbox) survey(ctx context.Context, cfg *config.Config) (l layout, err error) {
 	defer func() { s.fits.Store(err == nil) }()
 	ws := s.Workspace
-	found := newScan(ws, cfg)
+	var uncaptured []string
 	if s.Uncaptured != nil {
-		if found.readOnly, err = s.Uncaptured(ctx); err != nil {
+		if uncaptured, err = s.Uncaptured(ctx); err != nil {
 			return l, err
 		}
 	}
-	if slices.Contains(found.readOnly, ws.Root()) {
+	if slices.Contains(uncaptured, ws.Root()) {
 		return l, fmt.Errorf("a rewind cannot take back commands in %s; open a project's folder instead", ws.Root())
 	}
-	if err := found.folder(ctx, "", ws.Ignore()); err != nil {
+	found, err := s.scan(ctx, cfg)
+	if err != nil {
 		return l, err
 	}
 	hidden, hiddenErr := s.carry("hidden", found.hidden, found.passed)
-	readOnly, readOnlyErr := s.carry("read-only", found.readOnly, found.passed)
+	readOnly, readOnlyErr := s.carry("read-only", append(uncaptured, found.readOnly...), found.passed)
 	if err := errors.Join(hiddenErr, readOnlyErr); err != nil {
 		return l, err
 	}
@@ -94,9 +88,7 @@ func (s *Sandbox) secrets(cfg *config.Config) []string {
 		paths = append(paths, filepath.Join(dir, "config.toml"))
 	}
 	if home := cfg.Env.Home(); home != "" {
-		for name := range strings.FieldsSeq(credentials) {
-			paths = append(paths, filepath.Join(home, name))
-		}
+		paths = append(paths, redact.HomeSecrets(home)...)
 	}
 	for _, path := range cfg.Sandbox.Hide {
 		paths = append(paths, cfg.Env.ExpandHome(path))

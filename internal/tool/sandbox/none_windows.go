@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"errors"
+	"io/fs"
 	"os/exec"
 )
 
@@ -11,3 +12,5 @@ const (
 )
 
 func wrap(string, layout, []string) (*exec.Cmd, string, error) { return nil, "", errors.New(remedy) }
+
+func identify(fs.FileInfo) identity { return identity{} }

@@ -20,8 +20,11 @@ import (
 	"github.com/agent-lsp/agent-lsp/internal/workspace"
 )
 
-// EnterCommand is the first argument with which this program calls Enter.
-const EnterCommand = "__confine"
+// The first arguments with which this program calls Enter and Execute.
+const (
+	EnterCommand   = "__confine"
+	ExecuteCommand = "__sequel"
+)
 
 const (
 	cacheName = ".cache" // In the private temporary folder
@@ -38,6 +41,7 @@ type Sandbox struct {
 
 	carrying sync.Mutex
 	tidied   sync.Once
+	listed   atomic.Pointer[listings]
 	proven   sync.Map    // The confining programs that passed the self-test
 	fits     atomic.Bool // The last survey was within the limits, which spares Check one of its own.
 }
@@ -63,13 +67,13 @@ func (s *Sandbox) Check(ctx context.Context, cfg *config.Config) error {
 // Command returns argv, confined. The caller closes its ExtraFiles once it has
 // started, and runs the Sequel once it has ended. There is no unconfined
 // fallback: any problem is an error.
-func (s *Sandbox) Command(ctx context.Context, cfg *config.Config, argv, env []string) (*exec.Cmd, *Sequel, error) {
+func (s *Sandbox) Command(ctx context.Context, cfg *config.Config, argv, env []string, background bool) (*exec.Cmd, *Sequel, error) {
 	l, err := s.survey(ctx, cfg)
 	if err != nil {
 		return nil, nil, err
 	}
 	cmd, err := s.confine(cfg, l, argv, env)
-	return cmd, s.sequel(cfg, l), err
+	return cmd, s.sequel(cfg, l, background), err
 }
 
 func (s *Sandbox) confine(cfg *config.Config, l layout, argv, env []string) (*exec.Cmd, error) {

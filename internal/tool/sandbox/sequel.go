@@ -2,16 +2,20 @@ package sandbox
 
 import (
 	"context"
+	"encoding/base64"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/agent-lsp/agent-lsp/internal/config"
 	"github.com/agent-lsp/agent-lsp/internal/policy"
+	"github.com/agent-lsp/agent-lsp/internal/workspace"
 )
 
 const asideSuffix = ".sandboxed"
@@ -22,33 +26,84 @@ const asideSuffix = ".sandboxed"
 // would remove it. Under another name it is inert, and captured like any file.
 type Sequel struct {
 	sandbox *Sandbox
-	cfg     *config.Config
-	began   time.Time
-	repos   []fs.FileInfo
-	configs []string
+	before
 }
 
-func (s *Sandbox) sequel(cfg *config.Config, l layout) *Sequel {
-	q := &Sequel{sandbox: s, cfg: cfg, began: time.Now(), configs: s.real(policy.ConfigPaths(s.Workspace, cfg))}
+// identity tells a file from any other, wherever it is moved.
+type identity [3]uint64
+
+// before is how things stood when the command began.
+type before struct {
+	Root       []byte // A name need not be UTF-8.
+	Env        config.Env
+	Deny       []string
+	Background bool
+	Began      time.Time
+	Repos      []identity
+	Configs    []string // Relative to Root
+}
+
+func (s *Sandbox) sequel(cfg *config.Config, l layout, background bool) *Sequel {
+	q := &Sequel{s, before{Root: []byte(l.root), Deny: cfg.Permissions.Deny, Background: background, Began: time.Now()}}
+	for _, name := range []string{"HOME", "XDG_CONFIG_HOME"} { // All that rules and ConfigPaths read.
+		q.Env = append(q.Env, name+"="+cfg.Env.Get(name))
+	}
 	for _, repo := range l.repos {
 		if info, err := os.Lstat(repo); err == nil {
-			q.repos = append(q.repos, info)
+			q.Repos = append(q.Repos, identify(info))
 		}
 	}
+	q.Configs = q.configs()
 	return q
+}
+
+// Will returns a word from which Execute runs the sequel, should this process die before it can.
+func (q *Sequel) Will() string {
+	data, _ := json.Marshal(q.before, jsontext.AllowInvalidUTF8(true)) // Its types all encode.
+	return base64.RawURLEncoding.EncodeToString(data)
+}
+
+// Execute runs the sequel of a command that died with the process that started it.
+func Execute(will string) error {
+	q := &Sequel{sandbox: &Sandbox{}}
+	data, err := base64.RawURLEncoding.DecodeString(will)
+	if err == nil {
+		err = json.Unmarshal(data, &q.before)
+	}
+	if err == nil {
+		q.sandbox.Workspace, err = workspace.Open(string(q.Root))
+	}
+	if err == nil {
+		q.SetAside()
+	}
+	return err
+}
+
+func (q *Sequel) config() *config.Config {
+	return &config.Config{Env: q.Env, Permissions: config.Permissions{Deny: q.Deny}}
+}
+
+// configs returns the agent's configuration that is now in the workspace.
+func (q *Sequel) configs() (found []string) {
+	ws := q.sandbox.Workspace
+	for _, path := range q.sandbox.real(policy.ConfigPaths(ws, q.config())) {
+		if p := ws.At(path); p.Inside && p.Rel != "." {
+			found = append(found, p.Rel)
+		}
+	}
+	return found
 }
 
 // SetAside renames what the ended command made, and returns what to tell the
 // model. The user may have been at work meanwhile, and beside a background job
 // probably was, so what can run no program stays if it may be theirs.
-func (q *Sequel) SetAside(background bool) string {
+func (q *Sequel) SetAside() string {
 	ws := q.sandbox.Workspace
-	found := newScan(ws, q.cfg)
-	_ = found.folder(context.Background(), "", ws.Ignore()) // Past its limit, what it has found still counts.
-	made := slices.DeleteFunc(found.repos, func(repo string) bool { return q.spares(repo, background) })
-	for _, path := range q.sandbox.real(policy.ConfigPaths(ws, q.cfg)) {
-		if !background && path != ws.Root() && below(path, ws.Root()) && !slices.Contains(q.configs, path) {
-			made = append(made, path)
+	found, _ := q.sandbox.scan(context.Background(), q.config()) // Past its limit, what it has found still counts.
+	made := slices.DeleteFunc(found.repos, q.spares)
+	for _, rel := range q.configs() {
+		if !q.Background && !slices.Contains(q.Configs, rel) {
+			made = append(made, ws.At(rel).Abs)
 		}
 	}
 	var notes []string
@@ -65,12 +120,12 @@ func (q *Sequel) SetAside(background bool) string {
 	return "The sandbox keeps no new repository or agent configuration; to make one, ask with unsandboxed. " + strings.Join(notes, "; ")
 }
 
-func (q *Sequel) spares(repo string, background bool) bool {
+func (q *Sequel) spares(repo string) bool {
 	info, err := os.Lstat(repo)
 	if err != nil || q.knows(repo) {
 		return true
 	}
-	own, common := policy.GitDirs(filepath.Dir(repo))
+	own, common := workspace.GitDirs(filepath.Dir(repo))
 	// A worktree or submodule of a repository that was read-only cannot be the command's.
 	for _, target := range q.sandbox.real([]string{own}) {
 		for dir := target; info.Mode().IsRegular() && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
@@ -81,27 +136,18 @@ func (q *Sequel) spares(repo string, background bool) bool {
 	}
 	inert, cloned := policy.InertRepository(common)
 	// File times come from a coarse clock.
-	return inert && info.IsDir() && own == common && (background || cloned || info.ModTime().Before(q.began.Add(-2*time.Second)))
+	return inert && info.IsDir() && own == common && (q.Background || cloned || info.ModTime().Before(q.Began.Add(-2*time.Second)))
 }
 
 // knows reports whether path is a repository that was there before the command.
 func (q *Sequel) knows(path string) bool {
 	info, err := os.Lstat(path)
-	for _, old := range q.repos {
-		// A link can be replaced by one with the same inode number.
-		if err == nil && os.SameFile(old, info) && (info.Mode()&fs.ModeSymlink == 0 || info.ModTime().Equal(old.ModTime())) {
-			return true
-		}
-	}
-	return false
+	return err == nil && slices.Contains(q.Repos, identify(info))
 }
 
 func moveAside(path string) (string, error) {
 	aside := path + asideSuffix
-	for n := 2; ; n++ {
-		if _, err := os.Lstat(aside); err != nil {
-			break
-		}
+	for n := 2; workspace.Exists(aside); n++ {
 		aside = fmt.Sprint(path, asideSuffix, n)
 	}
 	if dir, err := os.Stat(filepath.Dir(path)); err == nil && dir.Mode()&0o200 == 0 {

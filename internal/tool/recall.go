@@ -2,33 +2,11 @@ package tool
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
-
-	"github.com/agent-lsp/agent-lsp/rpc"
 )
-
-type todoArgs struct {
-	Todos []struct {
-		Text   string `json:"text" jsonschema:"One short step."`
-		Status string `json:"status" enum:"pending,in_progress,completed"`
-	} `json:"todos" jsonschema:"The whole list, which replaces the last."`
-}
-
-func (todoArgs) title() string { return "Update the todo list" }
-
-func (*Set) prepareTodo(_ context.Context, c *Caller, args todoArgs) (*Action, error) {
-	todos, open := make([]rpc.Todo, len(args.Todos)), 0
-	for i, todo := range args.Todos {
-		if todos[i] = (rpc.Todo{Text: todo.Text, Status: rpc.TodoStatus(todo.Status)}); todos[i].Status != rpc.TodoCompleted {
-			open++
-		}
-	}
-	return internally(func(context.Context, Exec) (string, error) {
-		return fmt.Sprintf("Saved, with %s left.", plural(open, "item")), c.Host.SetTodos(todos)
-	}), nil
-}
 
 type artifactArgs struct {
 	ID     string `json:"id" jsonschema:"From the note at the end of a result that was cut."`
@@ -61,7 +39,7 @@ func (a historyArgs) title() string { return "Search the conversation for " + a.
 func (*Set) prepareHistory(_ context.Context, c *Caller, args historyArgs) (*Action, error) {
 	query, err := regexp.Compile("(?i)" + regexp.QuoteMeta(args.Query))
 	if err != nil || args.Query == "" {
-		return nil, fmt.Errorf("the query must be a few words of text")
+		return nil, errors.New("the query must be a few words of text")
 	}
 	return internally(func(ctx context.Context, _ Exec) (string, error) {
 		var hits []string
