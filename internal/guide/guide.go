@@ -70,6 +70,10 @@ func (s source) sub(name string) source {
 
 // first reads the first of the named files that has text, in any usual letter case.
 func (s source) first(stems ...string) (Document, bool) {
+	// Names are tried one by one, since listing a large folder would cost more.
+	if !workspace.Exists(s.dir) {
+		return Document{}, false
+	}
 	for _, stem := range stems {
 		lower := strings.ToLower(stem)
 		for _, name := range []string{stem + ".md", lower + ".md", stem[:1] + lower[1:] + ".md", stem + ".MD"} {

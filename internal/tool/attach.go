@@ -2,6 +2,7 @@ package tool
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -38,7 +39,9 @@ func (s *Set) attach(ctx context.Context, c *Caller, part rpc.Part) (Result, err
 		return Result{}, err
 	}
 	result, err := s.read(ctx, c, p, offset, limit)
-	if err != nil {
+	if errors.Is(err, errMissing) {
+		return Result{}, fmt.Errorf("%w; check the path", err)
+	} else if err != nil {
 		return Result{}, err
 	}
 	if part.Type == rpc.PartImage && len(result.Images) == 0 {

@@ -50,6 +50,7 @@ func BenchmarkGrep(b *testing.B) {
 	}
 	root := filepath.Join(strings.TrimSpace(string(out)), "src")
 	call := caller(b, root)
+	call("grep", `{"pattern":"ErrShortBuffer"}`) // Otherwise the first case alone would pay for a cold cache.
 	for name, pattern := range map[string]string{
 		"literal":     "ErrShortBuffer",
 		"commonBytes": "internal state is",

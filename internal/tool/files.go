@@ -2,6 +2,7 @@ package tool
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path"
@@ -50,6 +51,8 @@ func refusal(p workspace.Path, err error) *Action {
 	return reading(p, func(context.Context) (Result, error) { return Result{}, err })
 }
 
+var errMissing = errors.New("does not exist")
+
 // notFound names files beside p that differ from it only in case or extension.
 func notFound(p workspace.Path) error {
 	stem := func(name string) string { return strings.TrimSuffix(name, path.Ext(name)) }
@@ -57,11 +60,11 @@ func notFound(p workspace.Path) error {
 		entries, _ := os.ReadDir(filepath.Dir(p.Abs))
 		for _, entry := range entries {
 			if name := entry.Name(); stem(name) != "" && strings.EqualFold(stem(name), stem(path.Base(p.Rel))) {
-				return fmt.Errorf("%s does not exist, but %s does", p.Rel, path.Join(path.Dir(p.Rel), name))
+				return fmt.Errorf("%s %w, but %s does", p.Rel, errMissing, path.Join(path.Dir(p.Rel), name))
 			}
 		}
 	}
-	return fmt.Errorf("%s does not exist", p.Rel)
+	return fmt.Errorf("%s %w", p.Rel, errMissing)
 }
 
 // instructions returns those for p's folders that the model has not seen, and adds them to seen.

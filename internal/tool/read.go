@@ -39,22 +39,29 @@ func (s *Set) prepareRead(_ context.Context, c *Caller, args readArgs) (*Action,
 	if err != nil {
 		return nil, err
 	}
-	return reading(p, func(ctx context.Context) (Result, error) { return s.read(ctx, c, p, args.Offset, args.Limit) }), nil
+	return reading(p, func(ctx context.Context) (Result, error) {
+		result, err := s.read(ctx, c, p, args.Offset, args.Limit)
+		if errors.Is(err, workspace.ErrTooLarge) {
+			err = fmt.Errorf("%w; read parts of it with a command", err)
+		} else if errors.Is(err, errMissing) {
+			err = fmt.Errorf("%w; find files with glob", err)
+		}
+		return result, err
+	}), nil
 }
 
 // read returns a page of a file or folder, or an image. Zero is the default offset or limit.
+// Its errors give no advice that only the model can follow, since the user's attachments come here too.
 func (s *Set) read(ctx context.Context, c *Caller, p workspace.Path, offset, limit int) (Result, error) {
 	offset, limit = max(offset, 1), cmp.Or(limit, pageLines)
 	file, err := s.ws.Read(ctx, c.Editor, p)
 	switch {
 	case file.Mode.IsDir():
 		return readFolder(p, offset, limit, c.room())
-	case errors.Is(err, workspace.ErrTooLarge):
-		return Result{}, fmt.Errorf("%w; read parts of it with a command", err)
 	case err != nil:
 		return Result{}, err
 	case !file.Exists:
-		return Result{}, fmt.Errorf("%w; find files with glob", notFound(p))
+		return Result{}, notFound(p)
 	}
 	result := Result{Seen: map[string]kv.Hash{p.Rel: kv.Sum(file.Data)}}
 	text, isText := workspace.Decode(file.Data)

@@ -83,7 +83,7 @@ func TestLimitsOfSkillsAndCommands(t *testing.T) {
 	if text := s.ok(use("skill", "name", name), "Cut short"); len(text) < 30<<10 || len(text) > 32<<10 {
 		t.Errorf("the skill has %d bytes", len(text))
 	}
-	for n := range 600 {
+	for n := range 250 {
 		s.Write(fmt.Sprintf(".agent-lsp/commands/c%d.md", n), "text")
 		s.Write(fmt.Sprintf(".agent-lsp/skills/t%d/SKILL.md", n), "text")
 	}

@@ -68,7 +68,7 @@ func TestReadingWhatIsNotAPlainTextFile(t *testing.T) {
 	s.fails(harness.Read("pipe"), "not a regular file")
 	s.fails(harness.Write("pipe", "x"), "not a regular file")
 	s.fails(harness.Read("huge"), "64 MiB", "command")
-	s.fails(harness.Read("missing"), "does not exist")
+	s.fails(harness.Read("missing"), "does not exist", "glob")
 }
 
 func picture(t *testing.T, width int) string {
@@ -107,6 +107,6 @@ func TestAttachedFilesSelectionsAndImagesReachTheModel(t *testing.T) {
 	}
 	s.Expect("a", "new\n") // Attaching it counts as a read.
 
-	harness.Contains(t, harness.Refused(s.e, rpc.TurnStart, send(rpc.Part{Type: rpc.PartFile, Path: "gone"}), rpc.CodeInvalidParams), "gone does not exist")
+	harness.Contains(t, harness.Refused(s.e, rpc.TurnStart, send(rpc.Part{Type: rpc.PartFile, Path: "gone"}), rpc.CodeInvalidParams), "gone does not exist; check the path")
 	harness.Contains(t, harness.Refused(s.e, rpc.TurnStart, send(rpc.Part{Type: rpc.PartImage, Path: "b"}), rpc.CodeInvalidParams), "attach it as a file")
 }
