@@ -89,12 +89,8 @@ func (b *bench) run(chosen []suite, samples int) {
 		isolate()
 		b.peers = must(filepath.Abs(b.peers))
 	}
-	b.cache = must(filepath.Abs(b.cache))
+	b.binary, b.cache = must(filepath.Abs(b.binary)), must(filepath.Abs(b.cache))
 	check(os.MkdirAll(b.cache, 0o700))
-	// A copy, as the peers are: the kernel maps more of a file that the linker has just written.
-	built := must(os.ReadFile(b.binary))
-	b.binary = filepath.Join(b.cache, "agent-lsp")
-	check(os.WriteFile(b.binary, built, 0o700))
 	for _, s := range chosen {
 		if samples > 0 {
 			s.samples = samples

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // A process is a running agent. Reading and writing it reach its stdio.
@@ -64,6 +66,25 @@ func (p *process) megabytes() (sum float64) {
 		sum += float64(status(pid, "VmRSS")) / 1024
 	}
 	return sum
+}
+
+// programs lists the files that the family runs.
+func (p *process) programs() (paths []string) {
+	for _, pid := range p.family() {
+		if path, err := os.Readlink(procPath(pid, "exe")); err == nil {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// uncache leaves a program as after a boot. The kernel maps whole runs of cached pages, which
+// are long in a file that was just written, and would add up to half to resident memory.
+func uncache(path string) {
+	f := must(os.Open(path))
+	defer f.Close()
+	check(f.Sync())
+	check(unix.Fadvise(int(f.Fd()), 0, 0, unix.FADV_DONTNEED))
 }
 
 // status returns a number from a process's status, or 0 once the process has gone.

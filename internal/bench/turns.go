@@ -24,7 +24,11 @@ func startSuite(s *site) func() {
 
 func memorySuite(s *site) func() {
 	s.ready()
+	programs := s.running[0].programs()
 	s.stop()
+	for _, path := range programs {
+		uncache(path)
+	}
 	s.ready()
 	quiet := time.After(3 * time.Second)
 	return func() {
