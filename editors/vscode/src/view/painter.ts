@@ -24,6 +24,7 @@ export class Painter {
 
   set(text: string): void {
     if (!this.text || !text.startsWith(this.text)) {
+      skipOutOfView(this.element, text);
       this.element.replaceChildren();
       Object.assign(this, { env: definitionsIn(text), done: 0, lead: undefined, tail: [] });
     }
@@ -45,24 +46,32 @@ export class Painter {
       this.stale = false;
       return rest.length;
     }
-    this.draw(rest.slice(0, cut.at), this.env);
+    const markdown = rest.slice(0, cut.at);
+    skipOutOfView(this.draw(markdown, this.env)[0], markdown);
     this.done += cut.at - lead.length;
     this.lead = cut.lead;
     return cut.at;
   }
 
   /** Adds a piece, and returns the elements that hold it. */
-  private draw(markdown: string, env: Env): HTMLElement[] {
+  private draw(markdown: string, env: Env): [HTMLElement, ...HTMLElement[]] {
     const piece = Object.assign(document.createElement('div'), { className: 'piece' });
     piece.append(...toDOM(markdown, env));
     const before = this.element.lastElementChild?.lastElementChild;
     const code = this.lead !== undefined && before ? carryOn(before, piece.firstElementChild) : undefined;
     if (piece.firstElementChild) this.element.append(piece);
-    // The browser lays out a piece only when it comes near the view. Until then it has this height.
-    const lines = markdown.split('\n').length + (code ? 0 : markdown.length / 60);
-    (code ?? piece).style.containIntrinsicHeight = `auto ${Math.round(lines)}lh`;
     return code ? [code, piece] : [piece];
   }
+}
+
+/**
+ * Lets the browser skip an element while it is out of view, at a guessed height.
+ * This is not for the tail: Chromium walks the whole page when such an element comes or goes.
+ */
+function skipOutOfView(element: HTMLElement, text: string): void {
+  const lines = text.split('\n').length + (element.tagName === 'CODE' ? 0 : text.length / 60);
+  element.style.contentVisibility = 'auto';
+  element.style.containIntrinsicHeight = `auto ${Math.round(lines * 20)}px`;
 }
 
 /** Makes the rest of a divided block follow its start. Code moves into the start's box, and is returned. */
