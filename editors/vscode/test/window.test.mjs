@@ -68,6 +68,9 @@ test('each folder of a workspace has its own server', async ({ editor, session, 
   session.folders.push(second);
   session.write('both.code-workspace', JSON.stringify({ folders: [{ path: '.' }, { path: 'second' }] }));
   await editor.page.goto(`${session.url}?workspace=${session.folder}/both.code-workspace`);
+  // On its first load in a browser, a workspace file has at times left the extension with no folders.
+  await editor.showChat();
+  await editor.reload();
   await editor.reset();
   await editor.button('project').click();
   await editor.pick('second');
