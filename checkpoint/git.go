@@ -3,7 +3,6 @@ package checkpoint
 import (
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -37,24 +36,14 @@ type repo struct {
 
 func findRepo(root string) repo {
 	for dir := root; ; dir = filepath.Dir(dir) {
-		gitDir := filepath.Join(dir, ".git")
-		if info, err := os.Stat(gitDir); err == nil && info.IsDir() {
-			return repo{gitDir, gitDir}
-		} else if err == nil {
-			gitDir = from(dir, strings.TrimPrefix(readTrimmed(gitDir), "gitdir: "))
-			return repo{gitDir, from(gitDir, readTrimmed(filepath.Join(gitDir, "commondir")))}
+		if workspace.Exists(filepath.Join(dir, ".git")) {
+			own, common := workspace.GitDirs(dir)
+			return repo{own, common}
 		}
 		if dir == filepath.Dir(dir) {
 			return repo{}
 		}
 	}
-}
-
-func from(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(dir, path)
 }
 
 func readTrimmed(path string) string {
