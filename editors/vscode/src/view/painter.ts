@@ -5,6 +5,9 @@ import { firstCut } from './pieces';
 // One task draws for at most this long, and this much text, whose layout is paid for afterwards.
 const sliceMs = 6;
 const sliceLength = 2500;
+// Drawing the tail again turns it into garbage, and much garbage means long pauses. So a longer tail waits longer.
+const tailPerMs = 15;
+const longestWaitMs = 150;
 
 /**
  * Draws Markdown that grows at its end. Each finished piece is drawn once, so
@@ -19,6 +22,8 @@ export class Painter {
   /** The nodes that show the rest, and whether they are out of date. */
   private tail: ChildNode[] = [];
   private stale = false;
+  private restUntil = 0;
+  private timer?: number;
 
   constructor(private readonly element: HTMLElement) {}
 
@@ -26,11 +31,14 @@ export class Painter {
     if (!this.text || !text.startsWith(this.text)) {
       skipOutOfView(this.element, text);
       this.element.replaceChildren();
-      Object.assign(this, { env: definitionsIn(text), done: 0, lead: undefined, tail: [] });
+      Object.assign(this, { env: definitionsIn(text), done: 0, lead: undefined, tail: [], restUntil: 0 });
     }
     this.text = text;
     this.stale = true;
-    schedule(this);
+    const wait = this.restUntil - performance.now();
+    window.clearTimeout(this.timer);
+    if (wait > 0) this.timer = window.setTimeout(schedule, wait, this);
+    else schedule(this);
   }
 
   /** Draws some more and returns its length, or 0 when all is drawn. */
@@ -44,6 +52,7 @@ export class Painter {
       // A link's definition that is still being written must not be kept.
       this.tail = this.draw(rest, { references: { ...this.env.references } });
       this.stale = false;
+      this.restUntil = performance.now() + Math.min(rest.length / tailPerMs, longestWaitMs);
       return rest.length;
     }
     const markdown = rest.slice(0, cut.at);
