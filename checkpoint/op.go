@@ -43,8 +43,11 @@ type Op struct {
 	bulk *kv.Bulk // Keeps the old and the new content until the intent does.
 }
 
-// Intend writes the intent. The sync of b also covers a write's old and new content.
+// Intend writes the intent, with a write's old and new content.
 func (o *Op) Intend(b *kv.Batch) {
+	if o.bulk != nil {
+		o.bulk.FlushWith(b)
+	}
 	b.SetJSON(o.at.under(intentKeys), o.intent)
 	b.OnDone(func(committed bool) { o.intended = committed })
 }

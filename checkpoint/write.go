@@ -37,7 +37,7 @@ func (l *Log) Write(ctx context.Context, a Author, ed *workspace.Editor, p works
 	return o, nil
 }
 
-// prepare stores both contents, and logs what others did to the file before the tool gets to it.
+// prepare packs both contents, and logs what others did to the file before the tool gets to it.
 func (o *Op) prepare(ctx context.Context, p workspace.Path, old workspace.File) (err error) {
 	l := o.l
 	if o.old, err = l.ws.Read(ctx, o.ed, p); err != nil {
@@ -45,7 +45,7 @@ func (o *Op) prepare(ctx context.Context, p workspace.Path, old workspace.File) 
 	} else if !o.old.Same(old) {
 		return fmt.Errorf("%s %w; read it again", p.Rel, workspace.ErrChanged)
 	}
-	if err := o.store(); err != nil {
+	if err := o.pack(); err != nil {
 		return err
 	}
 	now := version{o.intent.Before, o.old.Data, o.old.Unsaved}
@@ -65,8 +65,8 @@ func (o *Op) prepare(ctx context.Context, p workspace.Path, old workspace.File) 
 	})
 }
 
-// store sets the intent's states. Storing the old content again repairs a damaged copy.
-func (o *Op) store() error {
+// pack sets the intent's states. Storing the old content again repairs a damaged copy.
+func (o *Op) pack() error {
 	put := func(s *state, data []byte) (err error) {
 		*s = state{Kind: file, Mode: o.old.Mode & modeBits}
 		s.Hash, err = o.bulk.Put(bytes.NewReader(data))
@@ -76,7 +76,7 @@ func (o *Op) store() error {
 	if o.old.Exists {
 		old.Go(func() error { return put(&o.intent.Before, o.old.Data) })
 	}
-	return cmp.Or(put(&o.intent.After, o.data), old.Wait(), o.bulk.Flush())
+	return cmp.Or(put(&o.intent.After, o.data), old.Wait())
 }
 
 // indexes reports whether the index has a path as it is now, or has no file there.

@@ -71,14 +71,20 @@ func (k *Bulk) take() map[Hash][]byte {
 func (k *Bulk) Flush() error {
 	if k.size == 0 {
 		return nil
-	} else if k.size >= batchSize {
-		return k.db.ingest(k.take())
 	}
 	b := k.db.NewBatch()
+	k.FlushWith(b)
+	return b.CommitUnsynced()
+}
+
+// FlushWith is Flush as part of a batch, whose commit reports any error.
+func (k *Bulk) FlushWith(b *Batch) {
+	if k.size >= batchSize {
+		b.note(k.db.ingest(k.take()))
+	}
 	for h, value := range k.take() {
 		b.Set(h.key(), value)
 	}
-	return b.CommitUnsynced()
 }
 
 // Close lets a collection have the blobs that nothing refers to.
