@@ -75,14 +75,13 @@ func (x *bench) run(op *Op, effect func()) {
 	check(x.db.Update(func(b *kv.Batch) error { op.Record(b); return nil }))
 }
 
-// command changes some files, in a turn of its own.
-func (x *bench) command(b *testing.B, files int) rpc.TurnID {
-	turn := rpc.TurnID(fmt.Sprint("turn", x.clock.next()))
+// command changes some files.
+func (x *bench) command(b *testing.B, turn rpc.TurnID, files int) {
 	op := must(x.Command(b.Context(), Author{Turn: turn}, Confined))
 	x.run(op, func() {
 		for i := range files {
 			f := must(os.OpenFile(x.abs(fmt.Sprint("src/fmt/bench", i)), os.O_CREATE|os.O_WRONLY, 0o644))
-			must(f.WriteString(fmt.Sprintln(turn, i) + strings.Repeat("a line that stays\n", 400)))
+			must(f.WriteString(fmt.Sprintln(x.clock.next()) + strings.Repeat("a line that stays\n", 400)))
 			check(f.Close())
 		}
 		check(op.End(b.Context()))
@@ -90,7 +89,6 @@ func (x *bench) command(b *testing.B, files int) rpc.TurnID {
 	if len(op.changes) != files {
 		b.Fatalf("%d changes for %d files", len(op.changes), files)
 	}
-	return turn
 }
 
 func usage(who int) (cpu time.Duration, peakMB float64) {
@@ -174,13 +172,13 @@ func benchTree(b *testing.B, root string) {
 		b.Run(name, func(b *testing.B) {
 			x := openBench(b, root, watch)
 			defer x.close()
-			x.command(b, 10)
+			x.command(b, "turn", 10)
 			check(x.catchUp(b.Context()))
 			loop(b, func() { body(b, x) })
 		})
 	}
 	captured("sweep", "off", func(b *testing.B, x *bench) { check(x.catchUp(b.Context())) })
-	captured("command", "", func(b *testing.B, x *bench) { x.command(b, 1) })
+	captured("command", "", func(b *testing.B, x *bench) { x.command(b, "turn", 1) })
 	captured("edit", "", func(b *testing.B, x *bench) {
 		p := x.ws.At("src/fmt/bench0")
 		old := must(x.ws.Read(b.Context(), nil, p))
@@ -189,7 +187,9 @@ func benchTree(b *testing.B, root string) {
 	})
 	captured("rewind-10", "", func(b *testing.B, x *bench) {
 		b.StopTimer()
-		sel := Selection{Turns: []rpc.TurnID{x.command(b, 10)}}
+		sel := Selection{Turns: []rpc.TurnID{rpc.TurnID(fmt.Sprint("turn", x.clock.next()))}}
+		x.command(b, sel.Turns[0], 10)
+		check(x.Audit(b.Context()))
 		b.StartTimer()
 		plan := must(x.Plan(b.Context(), nil, sel, nil))
 		result := must(x.Apply(b.Context(), nil, rpc.ApplyParams{PlanID: plan.PlanID}, func(_ []string, fill func(*kv.Batch)) error {
