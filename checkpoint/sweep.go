@@ -29,7 +29,7 @@ const (
 //     command is unswept.
 //   - A sweep blames what had no event on whoever ran at the file's change time.
 //
-// The model takes longer to reply than a sweep takes, so nobody notices these waits.
+// These sweeps run while the model replies, which as a rule takes longer.
 type sweeps struct {
 	wanted  atomic.Uint64                      // A command waits for a sweep that began after this position.
 	callOff atomic.Pointer[context.CancelFunc] // Stops the audit that is due or running.

@@ -76,7 +76,7 @@ func (s *Set) searched(ctx context.Context, c *Caller, g *grep, p workspace.Path
 		file, err := s.ws.Read(ctx, c.Editor, p)
 		if err == nil && !file.Exists {
 			err = notFound(p)
-		} else if _, isText := workspace.Decode(file.Data); !isText {
+		} else if _, isText := workspace.DecodeBytes(file.Data); !isText {
 			err = fmt.Errorf("%s is a binary file; search it with a command", p.Rel)
 		}
 		return []search.File{{Name: p.Rel, Data: file.Data}}, err

@@ -10,7 +10,7 @@ import (
 // File is a file's content at one moment.
 type File struct {
 	Exists  bool
-	Data    []byte // Never changed. For an unsaved buffer: the bytes that saving it would write.
+	Data    []byte // For an unsaved buffer: the bytes that saving it would write.
 	Mode    fs.FileMode
 	Unsaved bool
 }

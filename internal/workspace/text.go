@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"strings"
 	"unicode/utf8"
-	"unsafe"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -19,14 +18,12 @@ const (
 // selects an encoding. Bytes that are not UTF-8 stay as they are, so that they
 // can be written back; replace them before the text leaves the process. Lines
 // that all end in a bare "\r" end in "\n".
-//
-// The text may share data's memory, so data must never change afterwards.
 func Decode(data []byte) (text string, isText bool) {
 	plain, isText := DecodeBytes(data)
-	return unsafe.String(unsafe.SliceData(plain), len(plain)), isText
+	return string(plain), isText
 }
 
-// DecodeBytes is Decode for memory that is used again.
+// DecodeBytes is Decode without a copy: the result may share data's memory.
 func DecodeBytes(data []byte) (text []byte, isText bool) {
 	text = unmarked(data)
 	if bytes.IndexByte(text[:min(len(text), sniffSize)], 0) >= 0 {
@@ -51,7 +48,6 @@ func returnsOnly(text []byte) bool {
 }
 
 // Encode is the inverse of Decode: it gives text the encoding and byte order mark of like.
-// The result may share text's memory, and so must never change.
 func Encode(text string, like []byte) []byte {
 	if returnsOnly(unmarked(like)) {
 		text = WithLineEnd(text, "\r")
@@ -63,13 +59,13 @@ func Encode(text string, like []byte) []byte {
 	if bytes.HasPrefix(like, []byte(bom)) && !strings.HasPrefix(text, bom) {
 		return append([]byte(bom), text...)
 	}
-	return unsafe.Slice(unsafe.StringData(text), len(text))
+	return []byte(text)
 }
 
 // Intact reports whether data is text that Encode gives back. Damaged UTF-16 and a second mark are lost.
 func Intact(data []byte) bool {
-	text, isText := Decode(data)
-	return isText && (wide(data) == nil && !strings.HasPrefix(text, bom) || bytes.Equal(Encode(text, data), data))
+	text, isText := DecodeBytes(data)
+	return isText && (wide(data) == nil && !bytes.HasPrefix(text, []byte(bom)) || bytes.Equal(Encode(string(text), data), data))
 }
 
 // wide returns the encoder that writes data's UTF-16 byte order mark, or nil.
