@@ -53,7 +53,7 @@ func (l *Log) capture(ctx context.Context, how method) (err error) {
 	}
 	failpoint.Hit("checkpoint.captureRead")
 	defer l.tellEditors(ending, unswept)
-	return l.update(func(t *tx) {
+	err = l.update(func(t *tx) {
 		t.commitFindings(found, dirty)
 		if how == bySweep {
 			t.swept(began)
@@ -64,6 +64,10 @@ func (l *Log) capture(ctx context.Context, how method) (err error) {
 		t.closeWindows(ending)
 		t.settled = began
 	})
+	if err == nil && how == bySweep && len(unswept) > 0 {
+		return l.db.Sync() // After a crash, their changes would have to be judged again without the events.
+	}
+	return err
 }
 
 func (t *tx) commitFindings(found []finding, reported map[string]struct{}) {

@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync/atomic"
@@ -138,8 +139,13 @@ func (t *tx) blameFor(f finding, heard bool, ambient *blame) *blame {
 		running = within(tick)
 	}
 	who := t.blame(running)
-	if len(running) > 0 {
-		who.Since = max(at, running[0].from) // A checkpoint or a fork may have come in between.
+	if len(running) == 0 {
+		return who
+	}
+	who.Since = max(at, running[0].from) // A checkpoint or a fork may have come in between.
+	// File times lag, so only its event tells a write just after a command from one of the command's.
+	if !t.watching.sound && running[0].To != 0 && at+position(tick.Microseconds()) > running[0].To {
+		who.Doubt = cmp.Or(who.Doubt, "it changed just as a command ended")
 	}
 	return who
 }

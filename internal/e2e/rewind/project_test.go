@@ -160,8 +160,9 @@ func (p *project) held(thread rpc.ThreadID, before, after string) (turn rpc.Turn
 }
 
 // unheard returns a script that appends a line to a file, and causes no event in the workspace.
+// It then goes on for longer than file times can lag.
 func (p *project) unheard(path, line string) string {
-	return fmt.Sprintf("ln %s %s/twin && echo %s >>%[2]s/twin; rm -f %[2]s/twin", path, p.Dir("outside"), line)
+	return fmt.Sprintf("ln %s %s/twin && echo %s >>%[2]s/twin; rm -f %[2]s/twin; sleep 0.03", path, p.Dir("outside"), line)
 }
 
 // node is what a snapshot holds of a path. A link's content is its target.

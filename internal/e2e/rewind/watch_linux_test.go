@@ -100,6 +100,19 @@ func TestWriteWithoutAnEventIsJudgedLikeAnyOther(t *testing.T) {
 	}, "truncate -s 70M large; for i in 1 2; do git commit -q --allow-empty -m $i; done")
 }
 
+func TestUsersWriteJustAfterACommandIsNeverRevertedUnasked(t *testing.T) {
+	eachWatcher(t, func(_ *testing.T, p *project) {
+		for i := range 5 {
+			turn := p.turn(shell("true >>mapped"))
+			p.Write("a", numbered(i+1))
+			p.Kill()
+			p.revive()
+			p.e.Rewind(p.since(turn))
+			p.Expect("a", numbered(i+1))
+		}
+	})
+}
+
 func TestFolderThatEntersCaptureBetweenStepsIsFollowed(t *testing.T) {
 	eachWatcher(t, func(_ *testing.T, p *project) {
 		for dir, script := range map[string]string{"out": "rm out/CACHEDIR.TAG", "venv": ": >.git/info/exclude"} {
